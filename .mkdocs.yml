@@ -32,7 +32,7 @@ nav:
       - Table 1: table-1.md
       - Conjectures and new theorems: conjectures.md
   - Inside:
-      - Enclosures: enclosures.md
-      - The integrator: integrator.md
+      - Enclosures: methods/enclosures.md
+      - The integrator: methods/integrator.md
       - Performance: performance.md
       - Development: development.md

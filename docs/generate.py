@@ -11,8 +11,7 @@ from mkdocs.structure.files import File
 import symmorse
 import symmorse.certificates
 from symmorse.report.html import fragment
-from symmorse.report.outline import Outline
-from symmorse.report.outlines import outline_of
+from symmorse.report.outline import Outline, outline_of
 from symmorse.report.plots import write_picture
 from theorems.overview import TABLE
 
@@ -92,7 +91,7 @@ def table_page(ledger):
 def entry(name, value):
     try:
         parameters = inspect.signature(value).parameters.values()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         parameters = ()
     shown = [p.replace(annotation=p.empty) for p in parameters if p.name not in ("self", "draw")]
     shown = [re.sub(r"<([\w.]+): .*>", r"\1", str(p)) for p in shown]  # an enum's name

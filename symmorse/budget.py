@@ -10,9 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from types import FrameType
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 DEFAULT_SECONDS = 60.0
 
@@ -22,8 +20,12 @@ Progress = Callable[[str, float | None], None]
 _GOVERNING: ContextVar[Budget | None] = ContextVar("governing budget", default=None)
 
 
+class OutOfReach(Exception):
+    """The work cannot finish. The message is the reason for an undecided verdict."""
+
+
 class Budget:
-    """Engines `spend` steps as they go and stop, with what they have proved, once `exhausted`.
+    """Engines `charge` for work as they go, and catch `OutOfReach` where they have an answer.
 
     A step is one box, vertex or similar unit, costing some microseconds.
     """
@@ -68,7 +70,28 @@ class Budget:
         """Why work stopped, for an undecided verdict."""
         if self.interrupted:
             return "interrupted"
+        if self._parent and self._parent.exhausted:
+            return self._parent.reason
+        if self._parent and (self._steps > 0 or self._parent._steps == math.inf):
+            return "each method that was tried used up its share of the work"
         return "the step limit was reached" if self._steps <= 0 else "the time limit was reached"
+
+    def charge(self, steps: float = 1) -> None:
+        """Pay for work that is about to be done; raises `OutOfReach` if nothing is left."""
+        if self.exhausted:
+            raise OutOfReach(self.reason)
+        self.spend(steps)
+
+    @contextmanager
+    def stopping(self) -> Iterator[None]:
+        """Within this block, Ctrl-C and a lack of memory raise `OutOfReach` too."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.interrupt()
+            raise OutOfReach(self.reason) from None
+        except MemoryError:
+            raise OutOfReach("the work needs more memory than is free") from None
 
     def spend(self, steps: float = 1) -> None:
         self._steps -= steps
@@ -114,7 +137,7 @@ class _GaveUp(BaseException):
     """Not an Exception, which SymPy would catch."""
 
 
-def bounded(
+def bounded[T](
     work: Callable[[], T], budget: Budget | None = None, calls: int = 1_500_000
 ) -> T | None:
     """Run SymPy work that might never end; None if it makes too many calls or time runs out.
@@ -140,7 +163,7 @@ def bounded(
     sys.settrace(count)
     try:
         return work()
-    except (_GaveUp, RecursionError):
+    except _GaveUp, RecursionError:
         return None
     finally:
         sys.settrace(previous)

@@ -3,34 +3,27 @@
 from __future__ import annotations
 
 import signal
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from symmorse.errors import InputError
-
-T = TypeVar("T")
-R = TypeVar("R")
+from symmorse.runtime import isolated, waiting
 
 MOST_IN_FLIGHT = 512
-
-# FLINT's precision and Hypothesis's storage are process-wide. Tasks on threads take turns, which
-# keeps their results repeatable and costs little, as they hold the interpreter lock anyway.
-_TURN = threading.RLock()
 
 
 def _run(pickled: bytes) -> bytes:
     import cloudpickle
 
     function, item = cloudpickle.loads(pickled)
-    with _TURN:
+    with isolated():
         return bytes(cloudpickle.dumps(function(item)))
 
 
-def finished(
+def finished[T, R](
     function: Callable[[T], R], items: Iterable[T], executor: Executor | None
 ) -> Iterator[tuple[T, R]]:
     """Each item with its result, as it finishes; in this process if there is no executor.
@@ -42,15 +35,17 @@ def finished(
         return
     import cloudpickle  # unlike pickle, it can send a conjecture from a notebook or a loose file
 
-    waiting = iter(items)
+    unsent = iter(items)
     running: dict[Future[bytes], T] = {}
     try:
         while True:
-            for item in islice(waiting, MOST_IN_FLIGHT - len(running)):
+            for item in islice(unsent, MOST_IN_FLIGHT - len(running)):
                 running[executor.submit(_run, cloudpickle.dumps((function, item)))] = item
             if not running:
                 return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            with waiting():
+                done = wait(running, return_when=FIRST_COMPLETED).done
+            for future in done:
                 yield running.pop(future), cloudpickle.loads(future.result())
     finally:
         for future in running:
@@ -67,7 +62,9 @@ class _Disposable(Executor):
     def __init__(self, pool: Executor) -> None:
         self._pool = pool
 
-    def submit(self, function: Callable[..., R], /, *arguments: Any, **keywords: Any) -> Future[R]:
+    def submit[R](
+        self, function: Callable[..., R], /, *arguments: Any, **keywords: Any
+    ) -> Future[R]:
         future = self._pool.submit(function, *arguments, **keywords)
         future.cancel = lambda: False  # type: ignore[method-assign]
         return future

@@ -32,14 +32,19 @@ from symmorse.networks import (
     ActivationLike,
     Architecture,
     DomainLike,
+    Graph,
     Network,
     NeuralODE,
     NormalForm,
     architecture,
+    has_flow,
+    layered,
     load,
     normal_form,
 )
+from symmorse.networks.architecture import dense_matrices
 from symmorse.regions.result import DecisionPath, DecisionRegions
+from symmorse.runtime import isolated
 from symmorse.statements import Check, Fact
 from symmorse.verdict import Verdict, as_verdict, refuted
 
@@ -50,11 +55,12 @@ class Analysis:
 
     network: Network
     """As given, on the domain that was asked for; with `through`, the slice."""
-    architecture: Architecture
+    architecture: Architecture | None
+    """None for a branched network, which the papers do not classify."""
     ranks: tuple[int, ...]
     scalar: Network | None = field(repr=False)
     """The network itself if it has one output, or the chosen output or difference."""
-    classifier: MLP | None = field(repr=False)
+    classifier: Network | None = field(repr=False)
     """The network itself if it has several outputs, or (level, scalar)."""
     normal_form: NormalForm | None = field(repr=False)
     """Of the scalar network if there is one."""
@@ -73,7 +79,7 @@ class Analysis:
     @property
     def matrices(self) -> list[Matrix]:
         """The matrices to which `ranks` belong."""
-        return _dense_matrices(self.network)
+        return dense_matrices(self.network)
 
     @property
     def constant(self) -> bool | None:
@@ -88,6 +94,7 @@ class Analysis:
         return self.regions.counts if self.regions else None
 
 
+@isolated()
 def analyze(
     network: Any,
     *,
@@ -108,7 +115,7 @@ def analyze(
     scalar = chosen_output(given, output)
     subject = scalar or given
     classifier = classifier_of(subject, level)
-    ranks = tuple(W.rank() for W in _dense_matrices(given))
+    ranks = tuple(W.rank() for W in dense_matrices(given))
     form = normal_form(subject) if isinstance(subject, MLP) else None
 
     budget = Budget.of(timeout)
@@ -124,14 +131,14 @@ def analyze(
     if classifier is not None:
         found = decision_regions_of(classifier, on_regions, budget)
         linear_regions = found.linear_regions
-    elif isinstance(subject, MLP) and subject.is_piecewise_linear:
-        linear_regions = regions.count_linear_regions(subject, budget)
+    elif not has_flow(subject) and layered(subject).is_piecewise_linear:
+        linear_regions = regions.count_linear_regions(layered(subject), budget)
     if constancy.is_undecided and found and len({piece.label for piece in found.components}) > 1:
         constancy = refuted("two classes occur")
 
     return Analysis(
         network=given,
-        architecture=architecture(given),
+        architecture=None if isinstance(given, Graph) else architecture(given),
         ranks=ranks,
         scalar=scalar,
         classifier=classifier,
@@ -148,6 +155,7 @@ def analyze(
     )
 
 
+@isolated()
 def critical_points(
     network: Any,
     *,
@@ -166,6 +174,7 @@ def critical_points(
     return critical_points_of(scalar, theorems_for(scalar, MORSE_FACTS, budget), budget)
 
 
+@isolated()
 def decision_regions(
     network: Any,
     *,
@@ -182,6 +191,7 @@ def decision_regions(
     return decision_regions_of(classifier, checks, budget)
 
 
+@isolated()
 def path(
     network: Any,
     start: Any,
@@ -197,13 +207,13 @@ def path(
 
     classifier = _classifier(_prepared(network, domain, ()), output, level)
     ends = point_for(classifier, start), point_for(classifier, end)
-    return find_path(classifier, *ends, Budget.of(timeout))
+    return find_path(layered(classifier), *ends, Budget.of(timeout))
 
 
-def _classifier(network: Network, output: Output | None, level: Number | None) -> MLP:
+def _classifier(network: Network, output: Output | None, level: Number | None) -> Network:
     subject = subject_of(network, None, output, level)
-    if not isinstance(subject, MLP) or subject.outputs == 1:
-        raise InputError("classes need an MLP with several outputs, or one output and a level")
+    if subject.outputs == 1:
+        raise InputError("classes need several outputs, or one output and a level")
     return subject
 
 
@@ -226,10 +236,6 @@ def _prepared(
     return network if domain is None else network.on(domain)
 
 
-def _dense_matrices(network: Network) -> list[Matrix]:
-    return [layer.W for layer in network.layers] if isinstance(network, MLP) else [*network.weights]
-
-
 def _existence(network: Network, budget: Budget) -> Verdict | None:
     if not isinstance(network, NeuralODE):
         return None
@@ -242,6 +248,6 @@ def _existence(network: Network, budget: Budget) -> Verdict | None:
 def _constancy(network: Network, critical: CriticalPoints | None, budget: Budget) -> Verdict:
     if critical and critical.constant is not None:
         return as_verdict(critical.constant)
-    if isinstance(network, MLP):
-        return morse.is_constant(network, budget.share(0.25))
+    if not has_flow(network):
+        return morse.is_constant(layered(network), budget.share(0.25))
     return flow_is_constant(network, budget.share(0.25))

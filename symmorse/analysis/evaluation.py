@@ -15,7 +15,8 @@ from symmorse.enclosure import PRECISIONS, values_at
 from symmorse.enclosure.flow import Stopped, flow_at
 from symmorse.errors import InputError
 from symmorse.exact import Vector
-from symmorse.networks import MLP, Network, NeuralODE, load
+from symmorse.networks import MLP, Network, NeuralODE, layered, load
+from symmorse.runtime import isolated
 
 MOST_EXACT_WEIGHTS = 10_000
 
@@ -37,6 +38,7 @@ class Evaluation:
         return [float(value) for value in self.values]
 
 
+@isolated()
 def evaluate(network: Any, x: Any, timeout: Timeout = DEFAULT_SECONDS) -> Evaluation:
     """Balls that hold the outputs at x."""
     given = load(network)
@@ -47,8 +49,8 @@ def evaluate(network: Any, x: Any, timeout: Timeout = DEFAULT_SECONDS) -> Evalua
     if isinstance(given, NeuralODE):
         return _of_flow(given, point, notes, Budget.of(timeout))
     is_small = given.weight_count <= MOST_EXACT_WEIGHTS
-    exact = given.exact_value(point) if is_small else None
-    return Evaluation(given, point, _tight_values(given, point), exact, None, notes)
+    exact = layered(given).exact_value(point) if is_small else None
+    return Evaluation(given, point, _tight_values(layered(given), point), exact, None, notes)
 
 
 def _tight_values(network: MLP, x: Vector) -> tuple[arb, ...]:
@@ -74,10 +76,13 @@ def _of_flow(network: NeuralODE, x: Vector, notes: tuple[str, ...], budget: Budg
     return Evaluation(network, x, unknown, notes=(*notes, f"undecided: {flow.verdict.reason}"))
 
 
+@isolated()
 def derive(network: Any, output: Output | None = None) -> calculus.Derivation:
     """The gradient and Hessian of one output, layer by layer. Weights may be symbols."""
     given = load(network)
     scalar = chosen_output(given, output)
     if scalar is None:
         raise InputError(f"the network has {given.outputs} outputs; choose one, as in --output 0")
-    return calculus.derive(scalar) if isinstance(scalar, MLP) else derive_flow(scalar)
+    return (
+        derive_flow(scalar) if isinstance(scalar, NeuralODE) else calculus.derive(layered(scalar))
+    )

@@ -8,7 +8,16 @@ from symmorse import morse, regions
 from symmorse.budget import Budget
 from symmorse.exact import Vector
 from symmorse.morse.result import CriticalPoints, MorseClass
-from symmorse.networks import MLP, Architecture, Network, NormalForm, architecture, normal_form
+from symmorse.networks import (
+    MLP,
+    Architecture,
+    Graph,
+    Network,
+    NormalForm,
+    architecture,
+    layered,
+    normal_form,
+)
 from symmorse.regions.result import Component, Count, DecisionRegions
 from symmorse.statements import Check, Fact, apply, ledger
 from symmorse.verdict import Evidence, Verdict, proved, undecided
@@ -54,7 +63,8 @@ def critical_points_of(network: Network, checks: Checks, budget: Budget) -> Crit
     """The papers' theorems are about narrowing networks; for others the engine goes first."""
     found = None
     form = normal_form(network) if isinstance(network, MLP) else None
-    if architecture(form.widths if form else network) != Architecture.NON_AUGMENTED:
+    is_branched = isinstance(network, Graph)
+    if is_branched or architecture(form.widths if form else network) != Architecture.NON_AUGMENTED:
         found = morse.critical_points(network, budget)
         if found.morse_class or found.points:
             return found
@@ -64,9 +74,9 @@ def critical_points_of(network: Network, checks: Checks, budget: Budget) -> Crit
     return found or morse.critical_points(network, budget)
 
 
-def decision_regions_of(network: MLP, checks: Checks, budget: Budget) -> DecisionRegions:
+def decision_regions_of(classifier: Network, checks: Checks, budget: Budget) -> DecisionRegions:
     """The exact engine goes first, as it also gives the linear regions and the borders."""
-    found = None
+    network, found = layered(classifier), None
     if network.is_piecewise_linear:
         found = regions.decision_regions(network, budget.share(0.9))
         if found.complete:

@@ -104,7 +104,7 @@ class _Writer:
             for row, bias in zip(W, layer.b.to_sympy(), strict=True)
         )
         a = self.define("a", [k], sums)
-        values, slopes, curvatures = zip(*map(_jet, layer.sigmas, a), strict=True)
+        values, slopes, curvatures = zip(*map(_jet, layer.sigmas, a, strict=False), strict=True)
         h, s = self.define("h", [k], values), self.define("s", [k], slopes)
         kinked = [sigma for sigma in set(layer.sigmas) if not sigma.is_smooth(2).is_proved]
         self.close(

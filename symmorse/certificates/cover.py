@@ -11,7 +11,7 @@ from math import comb
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb, arb_mat, ctx
+from flint import arb, arb_mat
 
 from symmorse.budget import Progress
 from symmorse.certificates.checker import taylor
@@ -27,6 +27,7 @@ from symmorse.certificates.checker.network import Box, Network
 from symmorse.certificates.checker.outcomes import Clock, UndecidedError
 from symmorse.certificates.checker.reading import number
 from symmorse.exact import Floats
+from symmorse.runtime import working_precision
 
 MOST_CUTS_PER_INPUT = 80
 ERROR_SHARE = 0.5
@@ -50,7 +51,7 @@ class _RoughModel:
     errors: Floats
 
     @staticmethod
-    def of(model: taylor.GradientModel) -> "_RoughModel":
+    def of(model: taylor.GradientModel) -> _RoughModel:
         # In saturation the gradient may be far too small for a double.
         scale = 1 / max(map(arb.abs_upper, [*model.polynomial.entries(), *model.errors.entries()]))
         polynomial, errors = (
@@ -135,7 +136,7 @@ class Cover:
         """The share of the domain that is covered."""
 
     def steps(self, domain: Box) -> list[list[Any]]:
-        with ctx.workprec(taylor.PRECISION), np.errstate(all="ignore"):
+        with working_precision(taylor.PRECISION), np.errstate(all="ignore"):
             return list(self._walk(domain))
 
     def _walk(self, domain: Box) -> Iterator[list[Any]]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from math import isfinite
 from typing import Any
 
-from flint import arb, arb_mat, ctx
+from flint import arb, arb_mat
 
 from symmorse.certificates.checker.critical import Isolated, isolate
 from symmorse.certificates.checker.derivatives import PRECISION, enclose
@@ -13,6 +13,7 @@ from symmorse.certificates.checker.network import Network
 from symmorse.certificates.checker.outcomes import Clock, UndecidedError, UnsupportedError
 from symmorse.certificates.checker.reading import number
 from symmorse.morse.result import CriticalPoint
+from symmorse.runtime import working_precision
 
 CENTRE_DIGITS = 50
 LISTED_DIGITS = 16
@@ -22,7 +23,7 @@ def point_evidence(
     network: Network, point: CriticalPoint, clock: Clock
 ) -> tuple[dict[str, Any], Isolated]:
     """The box, index and value are the engine's, so that the checker would expose a wrong one."""
-    with ctx.workprec(PRECISION):
+    with working_precision(PRECISION):
         # Radii follow the first layer, so that inputs may be in very different units.
         columns = network.layers[0].W.transpose().tolist()
         units = [1 / arb(max(map(abs, weights)) or 1) for weights in columns]

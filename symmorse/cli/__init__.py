@@ -8,23 +8,12 @@ from typing import Any
 
 import click
 
-from symmorse.cli import certificates, networks, statements, surveys
+from symmorse.cli import certificates, networks, proving, searching, statements, surveys, topology
 from symmorse.errors import InputError
 from symmorse.report.wording import printable
 
-COMMANDS = [
-    networks.analyze,
-    networks.evaluate,
-    networks.derive,
-    networks.path,
-    statements.theorems,
-    statements.check,
-    statements.search,
-    statements.reproduce,
-    certificates.verify,
-    certificates.export,
-    surveys.survey,
-]
+_GROUPS = (networks, topology, statements, searching, proving, certificates, surveys)
+COMMANDS = [command for group in _GROUPS for command in group.COMMANDS]
 
 
 class _Commands(click.Group):
@@ -38,7 +27,7 @@ class _Commands(click.Group):
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+        except click.ClickException, click.exceptions.Exit, BrokenPipeError:
             raise
         except (InputError, OSError) as error:
             message = str(error)

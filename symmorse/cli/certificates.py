@@ -89,3 +89,6 @@ def export(file: Path, coq: Path, timeout: float, as_json: bool) -> None:
     emit(Outline(str(file), [answer], sections), data, as_json)
     if result.rejected:
         raise SystemExit(1)
+
+
+COMMANDS: list[click.Command] = [verify, export]

@@ -117,3 +117,6 @@ def path(
         result = analysis.path(network, *ends, timeout=budget, **question)
     emit(result, result, as_json)
     outputs.write(result, timeout and budget.seconds_left)
+
+
+COMMANDS: list[click.Command] = [analyze, evaluate, derive, path]

@@ -38,3 +38,6 @@ def survey(
         result = surveys.survey(executor=executor, progress=budget.report, **design)
     emit(result, result, as_json)
     outputs.write(result)
+
+
+COMMANDS: list[click.Command] = [survey]

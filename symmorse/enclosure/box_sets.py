@@ -70,7 +70,7 @@ def clusters(boxes: Floats) -> Indices:
         gaps = ranks[order[1:], 0] > np.maximum.accumulate(ranks[order[:-1], 1])
         labels[order] = np.concatenate([[0], np.cumsum(gaps)])
         unchanged = unchanged + 1 if gaps.sum() + 1 == groups else 0
-        side, groups = (side + 1) % inputs, gaps.sum() + 1
+        side, groups = (side + 1) % inputs, int(gaps.sum()) + 1
     return labels
 
 

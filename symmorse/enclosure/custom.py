@@ -4,7 +4,7 @@ import math
 from functools import lru_cache
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
 from symmorse.enclosure.flow.expansion import Expansion
 from symmorse.enclosure.flow.fields import graph_system
@@ -13,6 +13,7 @@ from symmorse.enclosure.flow.program import Program
 from symmorse.enclosure.rounding import Ball, Indices, Interval, gamma, quiet
 from symmorse.exact import Floats, float_bounds
 from symmorse.networks import Custom
+from symmorse.runtime import working_precision
 
 _WIDTH, _DISC = 1 / 16, 1 / 8
 """Of a cell, and the radius of the complex disc around its centre on which its model holds."""
@@ -26,7 +27,7 @@ def custom_ranges(sigma: Custom, lower: Floats, upper: Floats, order: int) -> li
     """σ, σ′, … up to order 4, unknown where the formula may be undefined."""
     ends = Interval(np.fmax(lower.ravel(), -np.inf), np.fmin(upper.ravel(), np.inf))
     bounds = np.array(_table(sigma).ranges(ends, order))
-    with ctx.workprec(80):
+    with working_precision(80):
         for k in np.flatnonzero(~np.isfinite(bounds).all((0, 1))):
             jet = sigma.jet(arb(ends.lower[k]).union(arb(ends.upper[k])), order)
             # A formula such as log t has a finite derivative where it has no value.
@@ -46,7 +47,7 @@ class _Table:
     @quiet
     def __init__(self, sigma: Custom) -> None:
         centres = np.arange(-_SIDE, _SIDE + 1) * _WIDTH
-        with ctx.workprec(128):
+        with working_precision(128):
             program = Program(graph_system(sigma))
         model = Expansion(program, basis_of(1, _DEGREE), np.stack([centres, 0 * centres])[None])
         model.disc.set_step(np.full(len(centres), _DISC))

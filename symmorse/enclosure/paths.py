@@ -26,7 +26,7 @@ class Paths:
             np.matmul(W * slope.T[:, None], self._signed, out=signed[..., :earlier])
         self._signed, self._errors = signed, np.concatenate([self._errors, error.T], 1)
         self._sizes.append(np.abs(signed))
-        return (self._sizes[-1] @ self._errors[..., None])[..., 0].T
+        return np.asarray(self._sizes[-1] @ self._errors[..., None])[..., 0].T
 
     def backward(self, k: int, error: Floats, width: int) -> Floats:
         """Σᵢ |∂aᵢ/∂hₖ₋₁|ᵀ errorᵢ over i ≥ k. Call it for each k, from the last down to 1."""

@@ -5,10 +5,11 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from flint import arb, arb_mat, ctx
+from flint import arb, arb_mat
 
 from symmorse.exact import Matrix, ball
 from symmorse.networks import MLP, Layer
+from symmorse.runtime import working_precision
 
 Point = Sequence[Fraction | int | arb]
 
@@ -59,14 +60,14 @@ def _forward(
 
 
 def values_at(network: MLP, x: Point, precision: int = 128) -> list[arb]:
-    with ctx.workprec(precision):
+    with working_precision(precision):
         values: list[arb] = _forward(network.layers, x, 0)[-1][1][0]
         return values
 
 
 def jacobian_at(network: MLP, x: Point, precision: int = 128) -> arb_mat:
     """A row per output, accumulated from the output side."""
-    with ctx.workprec(precision):
+    with working_precision(precision):
         columns = ball_matrix(Matrix.identity(network.outputs))
         for W, jets in reversed(_forward(network.layers, x, 1)):
             columns = W.transpose() * _scale_rows(jets[1], columns)
@@ -80,7 +81,7 @@ def jet_at(
 
     The enclosures hold for every network whose weights and biases are within `spread` of these.
     """
-    with ctx.workprec(precision):
+    with working_precision(precision):
         passes = _forward(network.layers, x, 2, spread)
         slopes = [passes[0][0]]
         for (_, jets), (W, _) in pairwise(passes):

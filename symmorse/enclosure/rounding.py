@@ -11,14 +11,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import wraps
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from symmorse.exact import Matrix, float_bounds
 from symmorse.exact.numbers import Floats, nearest_float
-from symmorse.runtime import one_thread
+from symmorse.runtime import isolated
 
 UNIT = 2.0**-53
 TINY = 2.0**-960
@@ -26,11 +26,9 @@ TINY = 2.0**-960
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
-def quiet(function: Callable[P, T]) -> Callable[P, T]:
+def quiet[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     """Run NumPy silently on one thread, after checking that no library changed the rounding."""
 
     @wraps(function)
@@ -40,7 +38,7 @@ def quiet(function: Callable[P, T]) -> Callable[P, T]:
                 "the processor does not round to nearest, so no error bound would hold; "
                 "another library has changed the rounding mode: run it in a process of its own"
             )
-        with np.errstate(all="ignore"), one_thread:
+        with np.errstate(all="ignore"), isolated():
             return function(*arguments, **keywords)
 
     return checked

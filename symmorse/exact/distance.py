@@ -5,10 +5,10 @@ from bisect import bisect_left
 from fractions import Fraction
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq_mat
+from flint import arb, arb_mat, fmpq_mat
 
 from symmorse.exact.numbers import Floats, float_bounds
-from symmorse.runtime import one_thread
+from symmorse.runtime import isolated, working_precision
 
 UNIT_ROUNDOFF = 2.0**-53
 MAX_SHIFT = 800
@@ -22,7 +22,7 @@ def distance_in_floats(nearest: Floats) -> Fraction:
     if not np.isfinite(nearest).all():
         return Fraction(0)
     tall = nearest if nearest.shape[0] >= nearest.shape[1] else nearest.T
-    with np.errstate(all="ignore"), one_thread:
+    with np.errstate(all="ignore"), isolated():
         if bound := _by_cholesky(tall) or _with_scaled_columns(tall, MAX_SHIFT):
             return bound
         # Rows of very different sizes hide the rank; scaling them costs at most the least factor.
@@ -116,7 +116,7 @@ def distance_in_balls(matrix: fmpq_mat) -> float:
     gram = tall.transpose() * tall
     precision = 192
     while precision <= min(MAX_PRECISION, MAX_WORK // size**3):
-        with ctx.workprec(precision):
+        with working_precision(precision):
             trace: arb = arb_mat(gram).inv(nonstop=True).trace()
             if trace.is_finite() and trace.rel_accuracy_bits() > 8:
                 return max(0.0, float_bounds(trace.rsqrt())[0])

@@ -13,6 +13,7 @@ from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 from symmorse.errors import InputError, at, quoted
 from symmorse.exact.numbers import Floats, Typed, rational
 from symmorse.lazy import sympy
+from symmorse.runtime import require_ieee_arithmetic
 
 Table = tuple[tuple[Any, ...], ...]
 
@@ -34,6 +35,7 @@ def fits_doubles(array: Any) -> bool:
 def finite_doubles(array: Any) -> Floats:
     if array.ndim != 2:
         raise InputError(f"expected a matrix, got an array of shape {array.shape}")
+    require_ieee_arithmetic()
     if not np.isfinite(array).all():
         i, j = np.argwhere(~np.isfinite(array))[0]
         raise InputError(f"row {i + 1}, entry {j + 1}: {array[i, j]} is not a finite number")
@@ -54,7 +56,7 @@ def typed_doubles(rows: Any) -> Floats | None:
         unusual = np.argwhere((doubles == 0) | ~np.isfinite(doubles)).tolist()
         for text in {str(rows[i][j]) for i, j in unusual}:
             rational(text)
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         return None
     return frozen(doubles)
 
@@ -102,7 +104,9 @@ def integer_matrix(doubles: Floats) -> tuple[fmpz_mat, int]:
     trailing = np.bitwise_count((integers & -integers) - (integers != 0)).astype(np.int64)
     exponents = np.where(integers == 0, 0, exponents - 53 + trailing)
     least = int(exponents.min(initial=0))
-    shifted = map(int.__lshift__, (integers >> trailing).tolist(), (exponents - least).tolist())
+    shifted = map(
+        int.__lshift__, (integers >> trailing).tolist(), (exponents - least).tolist(), strict=False
+    )
     return fmpz_mat(doubles.shape[0], doubles.shape[1], list(shifted)), 1 << -least
 
 

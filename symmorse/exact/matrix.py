@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, overload
@@ -135,6 +135,16 @@ class Matrix:
         if self._symbolic is not None:
             return self._symbolic
         return sympy.ImmutableMatrix(*self.shape, [sympy.Rational(x) for x in self.entries])
+
+    def substitute(self, values: Mapping[Any, Any]) -> Matrix:
+        """Put numbers or expressions for symbols, which are given by name."""
+        if not self.is_symbolic:
+            return self
+        by_name = {str(name): value for name, value in values.items()}
+        known = (s for s in self._symbolic.free_symbols if s.name in by_name)
+        return Matrix(
+            self._symbolic.xreplace({s: Matrix([[by_name[s.name]]]).to_sympy()[0] for s in known})
+        )
 
     def __getitem__(self, position: tuple[int, int]) -> Fraction:
         if self._stored is not None:

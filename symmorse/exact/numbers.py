@@ -14,6 +14,7 @@ from flint import arb, fmpq, fmpz
 from numpy.typing import NDArray
 
 from symmorse.errors import InputError, quoted
+from symmorse.runtime import require_ieee_arithmetic
 
 Number = int | float | str | Fraction | Decimal
 Vector = tuple[Fraction, ...]
@@ -53,7 +54,8 @@ def rational(value: Any) -> Fraction:
     if isinstance(value, fmpq | fmpz):
         return fraction(fmpq(value))
     if isinstance(value, np.floating) and np.isfinite(value):
-        return Fraction(*value.as_integer_ratio())
+        require_ieee_arithmetic()
+        return Fraction(*np.longdouble(value).as_integer_ratio())
     if isinstance(value, float | np.floating):
         return _typed(str(value))
     raise InputError(f"expected a number, got {quoted(value)}")

@@ -9,7 +9,7 @@ from random import Random
 
 import numpy as np
 
-from symmorse.budget import DEFAULT_SECONDS, Budget, Timeout
+from symmorse.budget import DEFAULT_SECONDS, Budget, OutOfReach, Timeout
 from symmorse.enclosure import PRECISIONS, jacobian_at
 from symmorse.enclosure.boxes import BoxEnclosure
 from symmorse.enclosure.rounding import Ball, quiet
@@ -22,16 +22,18 @@ from symmorse.morse.structure.bounds import (
     walls_of,
     without_unreached_kinks,
 )
-from symmorse.morse.structure.findings import OutOfBudget, sign_of, spend
+from symmorse.morse.structure.findings import sign_of
 from symmorse.networks import IDENTITY, MLP, Custom, Elu, Expression
 from symmorse.networks.circuit import Circuit, Form, Unit
 from symmorse.networks.closed_forms import ClosedForm, NoClosedForm
+from symmorse.runtime import isolated
 from symmorse.verdict import Evidence, Verdict, proved, refuted, undecided
 
 FEW_WEIGHTS = 2000
 MAX_CUT_INPUTS = 40
 
 
+@isolated()
 def is_constant(network: MLP, timeout: Timeout = DEFAULT_SECONDS) -> Verdict:
     """Whether every output is constant on the domain."""
     require_numbers(network)
@@ -40,7 +42,7 @@ def is_constant(network: MLP, timeout: Timeout = DEFAULT_SECONDS) -> Verdict:
         return _decide(network, budget)
     except KeyboardInterrupt:
         budget.interrupt()
-    except OutOfBudget:
+    except OutOfReach:
         pass
     return undecided(budget.reason)
 
@@ -58,7 +60,7 @@ def _decide(network: MLP, budget: Budget) -> Verdict:
             return verdict
     for precision in PRECISIONS:
         for x in islice(_points(network), 12):
-            spend(budget, network.weight_count)
+            budget.charge(network.weight_count)
             if (verdict := _one_slope(network, x, precision)).is_refuted:
                 return verdict
     if defined.is_undecided:
@@ -99,7 +101,7 @@ def _cancels(network: MLP, budget: Budget) -> Verdict:
             return proved("every path to an output is inactive on the domain", Evidence.ENCLOSURE)
         if network.weight_count <= FEW_WEIGHTS:
             network = without_unreached_kinks(network)
-    circuit = Circuit.of(network, lambda: spend(budget))
+    circuit = Circuit.of(network, lambda: budget.charge())
     if circuit.is_constant:
         return proved("its neurons cancel or reach no output")
     return _on_each_piece(network, circuit, budget)
@@ -114,7 +116,7 @@ def _on_each_piece(network: MLP, whole: Circuit, budget: Budget) -> Verdict:
     pieces = [(whole, walls_of(region_of(network)))]
     while pieces:
         circuit, walls = pieces.pop()
-        spend(budget, 100)
+        budget.charge(100)
         inside = None if circuit.is_constant else find_point(network.inputs, walls)
         if inside is None:
             continue

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from flint import ctx
 
-from symmorse.budget import DEFAULT_SECONDS, Budget, Timeout
+from symmorse.budget import DEFAULT_SECONDS, Budget, OutOfReach, Timeout
 from symmorse.enclosure import jet_at, values_at
 from symmorse.enclosure.boxes import BoxEnclosure
 from symmorse.enclosure.layers import alternating_layers
@@ -25,7 +24,7 @@ from symmorse.morse.structure.bounds import (
     region_of,
     without_unreached_kinks,
 )
-from symmorse.morse.structure.findings import PRECISION, Findings, OutOfBudget, Point, spend
+from symmorse.morse.structure.findings import PRECISION, Findings, Point
 from symmorse.morse.structure.last_resort import (
     FEW_INPUTS,
     MAX_SEARCH_INPUTS,
@@ -33,8 +32,9 @@ from symmorse.morse.structure.last_resort import (
     without_search,
 )
 from symmorse.morse.structure.slopes import by_slopes
-from symmorse.networks import IDENTITY, MLP, Box, Custom, Network
+from symmorse.networks import IDENTITY, MLP, Box, Custom, Network, has_flow, layered
 from symmorse.networks.circuit import Circuit
+from symmorse.runtime import isolated, working_precision
 from symmorse.verdict import Evidence, Verdict, proved, undecided
 
 MANY_WEIGHTS = 20_000
@@ -49,6 +49,7 @@ _TAKE_A_SLICE = (
 _ELU = "ELU is only C¹ at 0, so a critical point on a kink has no Hessian and no index."
 
 
+@isolated()
 def critical_points(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> CriticalPoints:
     """Decide whether a scalar network is C1, C2 or C3, and enclose its critical points.
 
@@ -56,16 +57,16 @@ def critical_points(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> Cri
     """
     require_scalar(network)
     budget = Budget.of(timeout)
-    if not isinstance(network, MLP):
+    if has_flow(network):
         from symmorse.morse.flows.critical import flow_critical_points
 
         return flow_critical_points(network, budget)
     try:
-        with ctx.workprec(PRECISION):
-            return _of_mlp(network, budget)
+        with working_precision(PRECISION):
+            return _of_mlp(layered(network), budget)
     except KeyboardInterrupt:
         budget.interrupt()
-    except OutOfBudget:
+    except OutOfReach:
         pass
     return CriticalPoints(network, None, undecided(budget.reason))
 
@@ -87,7 +88,7 @@ def _of_mlp(network: MLP, budget: Budget) -> CriticalPoints:
         )
     try:
         result = _reported(network, _by_structure(folded, budget))
-    except OutOfBudget:
+    except OutOfReach:
         result = CriticalPoints(network, None, undecided(budget.reason))
     if searched and result.morse_class is None and len(searched.points) >= len(result.points):
         result = searched
@@ -151,7 +152,7 @@ def _by_structure(network: MLP, budget: Budget) -> Findings:
             return without_search(network, region)
     elif any(map(has_kink, network.activations)):
         network = without_unreached_kinks(network)
-    circuit = Circuit.of(network, lambda: spend(budget))
+    circuit = Circuit.of(network, lambda: budget.charge())
     return _away_from_kinks(circuit.network, solve(circuit, region, budget))
 
 
@@ -181,7 +182,7 @@ def _reported(network: MLP, findings: Findings) -> CriticalPoints:
             notes.append(_GIVE_A_DOMAIN)
         elif network.inputs > FEW_INPUTS:
             notes.append(_TAKE_A_SLICE)
-    points = map(_critical_point, findings.points, _values(network, findings.points))
+    points = map(_critical_point, findings.points, _values(network, findings.points), strict=False)
     return CriticalPoints(
         network,
         morse_class,

@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import combinations
 from typing import Any
 
-from flint import arb, ctx
+from flint import arb
 
 from symmorse.enclosure import PRECISIONS, jacobian_at, jet_at
 from symmorse.errors import InputError, at
@@ -14,6 +14,7 @@ from symmorse.exact import Vector, vector
 from symmorse.networks import MLP, Network
 from symmorse.networks.closed_forms import ONE, ClosedForm, NoClosedForm
 from symmorse.networks.exact_series import ExactSeries
+from symmorse.runtime import isolated, working_precision
 from symmorse.verdict import Evidence, Verdict, proved, refuted, undecided
 
 ExactPoint = Sequence[Fraction | ClosedForm]
@@ -39,6 +40,7 @@ def require_scalar(network: Network) -> None:
         )
 
 
+@isolated()
 def is_critical(network: MLP, x: Iterable[Any]) -> Verdict:
     """Whether the gradient vanishes at a rational point."""
     point = _checked(network, x)
@@ -53,13 +55,14 @@ def is_critical(network: MLP, x: Iterable[Any]) -> Verdict:
     )
 
 
+@isolated()
 def is_degenerate(network: MLP, x: Iterable[Any]) -> Verdict:
     """Whether the Hessian is singular at a rational point, critical or not."""
     point = _checked(network, x)
 
     def determinant(precision: int) -> list[arb]:
         hessian = jet_at(network, point, precision).hessian
-        with ctx.workprec(precision):
+        with working_precision(precision):
             return [hessian.det() if all(h.is_finite() for h in hessian.entries()) else arb.nan()]
 
     def is_singular() -> bool:

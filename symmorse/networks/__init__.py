@@ -11,17 +11,20 @@ from symmorse.networks.activations import (
     Activation,
     Elu,
     PiecewiseLinear,
-    Range,
 )
 from symmorse.networks.architecture import Architecture, architecture, bottlenecks
 from symmorse.networks.custom import Custom
 from symmorse.networks.domain import Box, DomainLike
 from symmorse.networks.expressions import Expression
+from symmorse.networks.graph import Graph, Network
+from symmorse.networks.layering import around_flow, as_written, has_flow, layered
 from symmorse.networks.layers import ActivationLike, Layer, activation
 from symmorse.networks.mlp import MLP, Block
-from symmorse.networks.node import Network, NeuralODE
+from symmorse.networks.node import NeuralODE
 from symmorse.networks.normal_form import NormalForm, normal_form
+from symmorse.networks.operations import Input, Node, concatenate
 from symmorse.networks.readers import from_data, load, save, to_data
+from symmorse.networks.walk import Arithmetic
 
 __all__ = [
     "ELU",
@@ -35,22 +38,30 @@ __all__ = [
     "Activation",
     "ActivationLike",
     "Architecture",
+    "Arithmetic",
     "Block",
     "Box",
     "Custom",
     "DomainLike",
     "Elu",
     "Expression",
+    "Graph",
+    "Input",
     "Layer",
     "Network",
     "NeuralODE",
+    "Node",
     "NormalForm",
     "PiecewiseLinear",
-    "Range",
     "activation",
     "architecture",
+    "around_flow",
+    "as_written",
     "bottlenecks",
+    "concatenate",
     "from_data",
+    "has_flow",
+    "layered",
     "load",
     "normal_form",
     "save",

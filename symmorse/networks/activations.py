@@ -1,4 +1,4 @@
-"""The named activations. Each is defined once: formula, derivatives, range and smoothness."""
+"""What is known of an activation, and the classical ones. What is not declared is unknown."""
 
 from __future__ import annotations
 
@@ -8,24 +8,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
+import numpy as np
 from flint import arb
 
-from symmorse.exact import ball
+from symmorse.exact import Floats, ball
+from symmorse.exact.intervals import LINE, POSITIVE, Interval
 from symmorse.lazy import sympy
 from symmorse.networks.expressions import Expression
-from symmorse.verdict import Verdict, as_verdict, proved, refuted
+from symmorse.verdict import Verdict, as_verdict, proved, refuted, undecided
 
 _NARROW = 2**-20
-
-
-class Range(NamedTuple):
-    """An interval; None is an infinite end. The upper end is never attained."""
-
-    lower: Fraction | None
-    upper: Fraction | None
-    attains_lower: bool = False
 
 
 class Activation(ABC):
@@ -56,10 +50,26 @@ class Activation(ABC):
     def exact(self, x: Fraction, order: int = 0) -> Fraction | None:
         """σ⁽ᵒʳᵈᵉʳ⁾(x) where it is known to be rational, else None."""
 
-    @property
     @abstractmethod
-    def range(self) -> Range | None:
-        """The image of R, or None if it is not known."""
+    def estimate(self, t: Floats) -> Any:
+        """σ in plain floats, which guide and draw but prove nothing."""
+
+    @property
+    def range(self) -> Interval | None:
+        """The exact image of R, or None if it is not known. Its upper end is never attained."""
+        return None
+
+    def bounds(self, order: int, on: Interval = LINE) -> Interval:
+        """Outer bounds of σ⁽ᵒʳᵈᵉʳ⁾; the whole line if none is known or it may not exist.
+
+        At a kink, those of σ′ hold both one-sided slopes, so they give a Lipschitz constant.
+        """
+        return (self.range or LINE) if order == 0 else LINE
+
+    @property
+    def degree(self) -> int:
+        """About how many times larger than its argument an exact value is, in bits."""
+        return 1
 
     @property
     def negative_slope(self) -> Fraction | None:
@@ -68,19 +78,26 @@ class Activation(ABC):
 
     def is_smooth(self, order: float = math.inf) -> Verdict:
         """Whether σ is `order` times continuously differentiable on R; 0 asks for continuity."""
-        return proved(f"{self} is analytic")
+        return undecided(f"{self} is not known to be smooth")
 
     def is_increasing(self) -> Verdict:
         """Whether σ is continuous and strictly increasing on R."""
-        return proved(f"{self} is strictly increasing")
+        if self.bounds(1).sign > 0:
+            return proved(f"{self} is strictly increasing")
+        return undecided(f"{self} is not known to increase")
 
     def is_injective(self) -> Verdict:
         """Whether σ is continuous and strictly monotone on R."""
-        return self.is_increasing()
+        rises = self.is_increasing()
+        return rises if rises.is_proved else undecided(f"{self} is not known to be monotone")
 
     def is_regular(self) -> Verdict:
         """Whether σ is C¹ and σ′ never vanishes."""
-        return proved(f"{self} has a positive derivative")
+        if not (smooth := self.is_smooth(1)).is_proved:
+            return smooth
+        if sign := self.bounds(1).sign:
+            return proved(f"{self} has a {'positive' if sign > 0 else 'negative'} derivative")
+        return undecided(f"the derivative of {self} is not known to be non-zero")
 
     def __str__(self) -> str:
         return self.name
@@ -127,10 +144,28 @@ def _logistic_at_zero(order: int) -> Fraction:
     return Fraction(sum(_logistic_polynomial(order)), 2 ** (order + 1))
 
 
+class _Logistic(Activation):
+    """Analytic, with a positive slope."""
+
+    slopes: Interval
+
+    def bounds(self, order: int, on: Interval = LINE) -> Interval:
+        if order == 0:
+            return on.rising(lambda t: self.jet(t, 0)[0], self.range or LINE)
+        return self.slopes if order == 1 else LINE
+
+    def is_smooth(self, order: float = math.inf) -> Verdict:
+        return proved(f"{self} is analytic")
+
+
 @dataclass(frozen=True)
-class Sigmoid(Activation):
+class Sigmoid(_Logistic):
     name = "sigmoid"
-    range = Range(Fraction(0), Fraction(1))
+    range = Interval(Fraction(0), Fraction(1))
+    slopes = Interval(Fraction(0), Fraction(1, 4), has_high=True)
+
+    def estimate(self, t: Floats) -> Any:
+        return np.exp(-np.logaddexp(0, -t))
 
     def formula(self, t: Any) -> sympy.Expr:
         return 1 / (1 + sympy.exp(-t))
@@ -143,11 +178,15 @@ class Sigmoid(Activation):
 
 
 @dataclass(frozen=True)
-class Tanh(Activation):
+class Tanh(_Logistic):
     """tanh t = 2 sigmoid(2t) − 1."""
 
     name = "tanh"
-    range = Range(Fraction(-1), Fraction(1))
+    range = Interval(Fraction(-1), Fraction(1))
+    slopes = Interval(Fraction(0), Fraction(1), has_high=True)
+
+    def estimate(self, t: Floats) -> Any:
+        return np.tanh(t)
 
     def formula(self, t: Any) -> sympy.Expr:
         return sympy.tanh(t)
@@ -162,11 +201,15 @@ class Tanh(Activation):
 
 
 @dataclass(frozen=True)
-class Softplus(Activation):
+class Softplus(_Logistic):
     """log(1 + eᵗ), whose derivative is the sigmoid."""
 
     name = "softplus"
-    range = Range(Fraction(0), None)
+    range = POSITIVE
+    slopes = Interval(Fraction(0), Fraction(1))
+
+    def estimate(self, t: Floats) -> Any:
+        return np.logaddexp(0, t)
 
     def formula(self, t: Any) -> sympy.Expr:
         return sympy.log(1 + sympy.exp(t))
@@ -216,6 +259,9 @@ class _Kinked(Activation):
     def is_increasing(self) -> Verdict:
         return as_verdict(self.alpha > 0, f"{self} does not increase for t < 0")
 
+    def is_injective(self) -> Verdict:
+        return self.is_increasing()
+
     def is_regular(self) -> Verdict:
         if self.smoothness < 1:
             return refuted(f"{self} is not differentiable at 0")
@@ -243,8 +289,16 @@ class PiecewiseLinear(_Kinked):
         return math.inf if self.alpha == 1 else 0
 
     @property
-    def range(self) -> Range:
-        return Range(None, None) if self.alpha > 0 else Range(Fraction(0), None, True)
+    def range(self) -> Interval:
+        return LINE if self.alpha > 0 else Interval.closed(0, None)
+
+    def bounds(self, order: int, on: Interval = LINE) -> Interval:
+        if order == 1:
+            return Interval.closed(min(self.alpha, 1), max(self.alpha, 1))
+        return Interval.point(0) if order and self.alpha == 1 else super().bounds(order, on)
+
+    def estimate(self, t: Floats) -> Any:
+        return np.where(t > 0, t, float(self.alpha) * t)
 
     def formula(self, t: Any) -> sympy.Expr:
         return sympy.S(t) if self.alpha == 1 else super().formula(t)
@@ -276,8 +330,15 @@ class Elu(_Kinked):
         return 1 if self.alpha == 1 else 0
 
     @property
-    def range(self) -> Range:
-        return Range(-self.alpha, None)
+    def range(self) -> Interval:
+        return Interval(-self.alpha)
+
+    def bounds(self, order: int, on: Interval = LINE) -> Interval:
+        slopes = Interval(Fraction(0), max(self.alpha, Fraction(1)), has_high=True)
+        return slopes if order == 1 else super().bounds(order, on)
+
+    def estimate(self, t: Floats) -> Any:
+        return np.where(t > 0, t, float(self.alpha) * np.expm1(np.minimum(t, 0)))
 
     def _left_formula(self, t: Any) -> sympy.Expr:
         return sympy.Rational(self.alpha) * (sympy.exp(t) - 1)
@@ -295,6 +356,5 @@ class Elu(_Kinked):
 
 TANH, SIGMOID, SOFTPLUS, ELU = Tanh(), Sigmoid(), Softplus(), Elu(Fraction(1))
 RELU, LEAKY_RELU, IDENTITY = (PiecewiseLinear(Fraction(a)) for a in (0, "1/100", 1))
-NAMED: dict[str, Activation] = {
-    sigma.name: sigma for sigma in (TANH, SIGMOID, SOFTPLUS, ELU, RELU, LEAKY_RELU, IDENTITY)
-}
+LOGISTIC: dict[str, Activation] = {sigma.name: sigma for sigma in (TANH, SIGMOID, SOFTPLUS)}
+"""The activations that a formula may call by name."""

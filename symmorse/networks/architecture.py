@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from enum import StrEnum
 from itertools import pairwise
 
+from symmorse.errors import InputError
+from symmorse.exact import Matrix
+from symmorse.networks.graph import Graph, Network
 from symmorse.networks.mlp import MLP
-from symmorse.networks.node import Network, NeuralODE
+from symmorse.networks.node import NeuralODE
 
 
 class Architecture(StrEnum):
@@ -23,6 +26,8 @@ def bottlenecks(widths: Sequence[int]) -> list[int]:
 
 def architecture(network: Network | Sequence[int]) -> Architecture:
     """The kind of a network as given, or of an MLP with these widths."""
+    if isinstance(network, Graph):
+        raise InputError("the kinds of architecture are defined for MLPs and neural ODEs only")
     if isinstance(network, NeuralODE) and not all(W.has_full_rank() for W in network.weights):
         return Architecture.DEGENERATE
     if isinstance(network, NeuralODE):
@@ -32,3 +37,8 @@ def architecture(network: Network | Sequence[int]) -> Architecture:
     if all(before >= after for before, after in pairwise(widths)):
         return Architecture.NON_AUGMENTED
     return Architecture.BOTTLENECK if bottlenecks(widths) else Architecture.AUGMENTED
+
+
+def dense_matrices(network: Network) -> list[Matrix]:
+    """The weight matrices that the author wrote, without the paper's identity matrices."""
+    return [layer.W for layer in network.layers] if isinstance(network, MLP) else [*network.weights]

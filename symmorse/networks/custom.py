@@ -7,16 +7,18 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from flint import arb, ctx
+from flint import arb
 
-from symmorse.exact import ball
+from symmorse.exact import Floats, ball
+from symmorse.exact.intervals import LINE, Interval, MaybeUndefined
 from symmorse.lazy import sympy
 from symmorse.networks import formula_proofs as proofs
-from symmorse.networks.activations import Activation, Range
+from symmorse.networks.activations import Activation
 from symmorse.networks.closed_forms import ClosedForm
 from symmorse.networks.expressions import Expression
-from symmorse.networks.intervals import Interval
+from symmorse.networks.formula_bounds import formula_bounds
 from symmorse.networks.series import taylor_coefficients
+from symmorse.runtime import working_precision
 from symmorse.verdict import Evidence, Verdict, proved, refuted, undecided
 
 
@@ -43,13 +45,31 @@ class Custom(Activation):
         return [coefficient * math.factorial(n) for n, coefficient in enumerate(series)]
 
     def exact(self, x: Fraction, order: int = 0) -> Fraction | None:
-        with ctx.workprec(256):
+        with working_precision(256):
             exists = all(term.is_finite() for term in self.jet(ball(x), order))
         return proofs.exact_derivative(self.expression, ClosedForm.of(x), order) if exists else None
 
     @property
-    def range(self) -> Range | None:
+    def range(self) -> Interval | None:
         return proofs.image(self.expression) if self.is_smooth(0).is_proved else None
+
+    def bounds(self, order: int, on: Interval = LINE) -> Interval:
+        if order == 0:
+            try:
+                return formula_bounds(self.expression, on)
+            except MaybeUndefined:
+                return LINE
+        if not proofs.is_defined(self.expression, on, True):
+            return LINE
+        everywhere = proofs.derivative_sign(self.expression, order)
+        return everywhere & proofs.derivative_bounds(self.expression, on, order)
+
+    @property
+    def degree(self) -> int:
+        return self.expression.degree
+
+    def estimate(self, t: Floats) -> Any:
+        return self.expression.estimate({"t": t})
 
     def is_smooth(self, order: float = math.inf) -> Verdict:
         if proofs.is_defined(self.expression, Interval(), True):

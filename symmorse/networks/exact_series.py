@@ -6,12 +6,11 @@ import math
 from collections.abc import Iterable
 from fractions import Fraction
 
-from flint import ctx
-
 from symmorse.networks.activations import Activation, Elu, PiecewiseLinear
 from symmorse.networks.closed_forms import ONE, ZERO, ClosedForm, NoClosedForm
 from symmorse.networks.expressions import Expression
 from symmorse.networks.series import slope_of
+from symmorse.runtime import working_precision
 
 
 class ExactSeries:
@@ -77,7 +76,7 @@ class ExactSeries:
         at_kink = self.terms[0] == ZERO
         if sigma.negative_slope == 1 or (at_kink and len(self.terms) <= sigma.smoothness + 1):
             return self
-        with ctx.workprec(256):
+        with working_precision(256):
             start = self.terms[0].enclose()
         if start > 0:
             return self

@@ -8,13 +8,13 @@ import warnings
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Any
+
+import numpy as np
 
 from symmorse.errors import InputError, quoted
-from symmorse.exact import rational
+from symmorse.exact import nearest_float, rational
 from symmorse.lazy import sympy
-
-T = TypeVar("T")
 
 FUNCTIONS = frozenset(
     {"exp", "log", "sqrt", "sin", "cos", "sinh", "cosh", "tanh", "atan", "erf"}
@@ -64,7 +64,17 @@ class Expression:
         own = [self.value] if self.head == "symbol" else []
         return frozenset(own).union(*(argument.symbols for argument in self.arguments))
 
-    def evaluate(
+    @property
+    def degree(self) -> int:
+        """The largest product of nested exponents."""
+        inner = max((argument.degree for argument in self.arguments), default=1)
+        return inner * (max(1, abs(self.value.numerator)) if self.head == "**" else 1)
+
+    def estimate(self, symbols: Mapping[str, Any]) -> Any:
+        """In plain floats or arrays of them, which guide and draw but prove nothing."""
+        return self.evaluate(symbols, lambda x: np.float64(nearest_float(x)), _apply_in_floats)
+
+    def evaluate[T](
         self,
         symbols: Mapping[str, T],
         number: Callable[[Fraction], T],
@@ -168,12 +178,12 @@ class _Parser:
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(self.text, mode="eval")
-        except (RecursionError, MemoryError):
+        except RecursionError, MemoryError:
             raise self.error("is nested too deeply, or has too many terms") from None
         except (SyntaxError, ValueError) as error:
             raise self.error(f"is not a formula ({error.args[0]})") from None
         expression = self.convert(tree.body, 0)
-        if _degree(expression) > MAX_DEGREE:
+        if expression.degree > MAX_DEGREE:
             raise self.error(f"its powers multiply to over {MAX_DEGREE}")
         return expression
 
@@ -234,6 +244,18 @@ class _Parser:
         return _number(value)
 
 
-def _degree(expression: Expression) -> int:
-    inner = max(map(_degree, expression.arguments), default=1)
-    return inner * (max(1, abs(expression.value.numerator)) if expression.head == "**" else 1)
+def _apply_in_floats(node: Expression, values: list[Any]) -> Any:
+    match node.head:
+        case "pi":
+            return np.pi
+        case "**":
+            return np.power(values[0], float(node.value))
+        case "sigmoid":
+            return np.exp(-np.logaddexp(0, -values[0]))
+        case "softplus":
+            return np.logaddexp(0, values[0])
+        case "erf":
+            from scipy.special import erf  # SciPy is slow to load
+
+            return erf(values[0])
+    return getattr(np, node.head)(values[0])

@@ -15,12 +15,12 @@ from flint import arb, fmpq_poly
 from symmorse.budget import bounded
 from symmorse.errors import InputError
 from symmorse.exact import fraction, rational
+from symmorse.exact.intervals import Interval, MaybeUndefined
 from symmorse.lazy import sympy
-from symmorse.networks.activations import Range
 from symmorse.networks.closed_forms import ClosedForm, NoClosedForm
 from symmorse.networks.exact_series import ExactSeries
 from symmorse.networks.expressions import Expression
-from symmorse.networks.intervals import Interval, MaybeUndefined, formula_bounds
+from symmorse.networks.formula_bounds import formula_bounds
 from symmorse.networks.series import as_polynomial, taylor_coefficients
 
 MAX_PIECES = 300
@@ -206,7 +206,7 @@ def _one_sided_series(formula: Expression, x: Fraction, side: int) -> list[arb]:
 
 
 @lru_cache(maxsize=256)
-def image(formula: Expression) -> Range | None:
+def image(formula: Expression) -> Interval | None:
     """The image of a continuous formula: its outer bounds, where limits or values reach them."""
     t = sympy.Symbol("t", real=True)
     limits = [_limit(formula, t, end) for end in (-sympy.oo, sympy.oo)]
@@ -225,15 +225,14 @@ def image(formula: Expression) -> Range | None:
         reaches_low = bounds.low in limits
     if not reaches_low or bounds.has_high or bounds.high not in limits:
         return None
-    low, high = (None if isinstance(e, float) else e for e in (bounds.low, bounds.high))
-    return Range(low, high, bounds.has_low)
+    return bounds
 
 
 def _limit(formula: Expression, t: Any, end: Any) -> Any:
     """A rational or infinite limit, else None."""
     try:
         limit = bounded(lambda: sympy.limit(formula.to_sympy(), t, end), calls=SYMPY_CALLS)
-    except (NotImplementedError, ValueError, sympy.PoleError):
+    except NotImplementedError, ValueError, sympy.PoleError:
         return None
     if limit in (sympy.oo, -sympy.oo):
         return float(limit)

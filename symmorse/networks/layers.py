@@ -6,11 +6,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 from symmorse.errors import InputError, at, quoted
 from symmorse.exact import Matrix, MatrixLike, Vector, rational
-from symmorse.networks.activations import IDENTITY, NAMED, Activation, Elu, PiecewiseLinear
+from symmorse.networks.activations import IDENTITY, Activation, Elu, PiecewiseLinear
+from symmorse.networks.catalogue import NAMED
 from symmorse.networks.custom import Custom
 from symmorse.networks.expressions import Expression
 
@@ -73,7 +75,7 @@ class Layer:
             if bias.shape != (neurons, 1):
                 raise InputError(f"has {bias.shape[0]} entries, but W has {neurons} rows")
         with at("activation"):
-            activations = None if activation is None else _per_neuron(activation, neurons)
+            activations = None if activation is None else per_neuron(activation, neurons)
         object.__setattr__(self, "W", weights)
         object.__setattr__(self, "b", bias)
         object.__setattr__(self, "activations", activations)
@@ -91,6 +93,13 @@ class Layer:
         """An activation per neuron: the identity throughout for a plain layer."""
         return self.activations or (IDENTITY,) * self.outputs
 
+    @cached_property
+    def rows_by_activation(self) -> dict[Activation, list[int]]:
+        rows: dict[Activation, list[int]] = {}
+        for row, sigma in enumerate(self.activations or ()):
+            rows.setdefault(sigma, []).append(row)
+        return rows
+
     @property
     def is_affine(self) -> bool:
         return all(sigma == IDENTITY for sigma in self.activations or ())
@@ -104,7 +113,7 @@ class Layer:
         return Layer(self.W @ inner.W, self.W @ inner.b + self.b, self.activations)
 
 
-def _per_neuron(description: ActivationLike, neurons: int) -> tuple[Activation, ...]:
+def per_neuron(description: ActivationLike, neurons: int) -> tuple[Activation, ...]:
     if isinstance(description, str | Mapping) or not isinstance(description, Sequence):
         return (activation(description),) * neurons
     if len(description) != neurons:

@@ -14,6 +14,7 @@ from symmorse.lazy import nx, sympy
 from symmorse.networks.activations import Activation
 from symmorse.networks.domain import Box, DomainLike
 from symmorse.networks.layers import ActivationLike, Layer
+from symmorse.networks.walk import Formulas, NotRational, Rationals
 
 
 class Block(NamedTuple):
@@ -161,32 +162,21 @@ class MLP:
 
     def substitute(self, values: Mapping[Any, Any]) -> MLP:
         """Put numbers or expressions for symbols, which are given by name."""
-        by_name = {str(k): Matrix([[value]]).to_sympy()[0] for k, value in values.items()}
-
-        def filled(matrix: Matrix) -> Matrix:
-            entries = matrix.to_sympy()
-            known = {s: by_name[s.name] for s in entries.free_symbols if s.name in by_name}
-            return Matrix(entries.xreplace(known)) if known else matrix
-
-        return self.with_layers(Layer(filled(k.W), filled(k.b), k.activations) for k in self.layers)
+        return self.with_layers(
+            Layer(k.W.substitute(values), k.b.substitute(values), k.activations)
+            for k in self.layers
+        )
 
     def formula(self, x: Sequence[Any]) -> sympy.Matrix:
         """Φ(x) written out in SymPy. It grows exponentially with depth; `derive` does not."""
-        h = sympy.Matrix(x)
-        for layer in self.layers:
-            a = layer.W.to_sympy() * h + layer.b.to_sympy()
-            h = sympy.Matrix([s.formula(t) for s, t in zip(layer.sigmas, a, strict=True)])
-        return h
+        return sympy.Matrix(Formulas().run(self, x))
 
     def exact_value(self, x: Iterable[Any]) -> Vector | None:
         """Φ(x) if every neuron is known to be rational there, as piecewise-linear ones are."""
-        h = vector(x)
-        for layer in self.layers:
-            values = [s.exact(a) for s, a in zip(layer.sigmas, layer.affine(h), strict=True)]
-            if None in values:
-                return None
-            h = vector(values)
-        return h
+        try:
+            return tuple(Rationals().run(self, vector(x)))
+        except NotRational:
+            return None
 
     def graph(self) -> nx.DiGraph[tuple[int, int]]:
         """Neurons (layer, index), inputs in layer 0, with an edge for each non-zero weight."""

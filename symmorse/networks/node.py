@@ -148,9 +148,6 @@ class NeuralODE:
         return f"{'-'.join(map(str, self.widths))} neural ODE"
 
 
-Network = MLP | NeuralODE
-
-
 def substituted(formula: Expression, values: Mapping[str, Expression]) -> Expression:
     """The formula with other formulas in place of some of its names."""
     if formula.head == "symbol":

@@ -8,7 +8,7 @@ from functools import cache
 from flint import arb, arb_poly, fmpq_poly
 
 from symmorse.exact import ball, to_fmpq
-from symmorse.networks.activations import NAMED
+from symmorse.networks.activations import LOGISTIC
 from symmorse.networks.expressions import ARITHMETIC, MAX_DEGREE, Expression
 
 MAX_POLYNOMIAL_BITS = 10**7
@@ -20,29 +20,29 @@ class _Series:
     def __init__(self, terms: Sequence[arb], length: int) -> None:
         self.terms = [*terms[:length], *[arb(0)] * (length - len(terms))]
 
-    def __add__(self, other: "_Series") -> "_Series":
+    def __add__(self, other: _Series) -> _Series:
         return self._like([a + b for a, b in zip(self.terms, other.terms, strict=True)])
 
-    def __sub__(self, other: "_Series") -> "_Series":
+    def __sub__(self, other: _Series) -> _Series:
         return self._like([a - b for a, b in zip(self.terms, other.terms, strict=True)])
 
-    def __mul__(self, other: "_Series") -> "_Series":
+    def __mul__(self, other: _Series) -> _Series:
         product = self._like((arb_poly(self.terms) * arb_poly(other.terms)).coeffs())
         return product._known_as_far_as(self.terms, other.terms)
 
-    def __truediv__(self, other: "_Series") -> "_Series":
+    def __truediv__(self, other: _Series) -> _Series:
         return self * other.inside(_power(other.terms[0], Fraction(-1), len(self.terms)))
 
-    def _like(self, terms: Sequence[arb]) -> "_Series":
+    def _like(self, terms: Sequence[arb]) -> _Series:
         return _Series(terms, len(self.terms))
 
-    def _known_as_far_as(self, *sources: Sequence[arb]) -> "_Series":
+    def _known_as_far_as(self, *sources: Sequence[arb]) -> _Series:
         """FLINT drops terms that are 0 × undefined, but they must stay undefined."""
         length = len(self.terms)
         unknown = (n for terms in sources for n, term in enumerate(terms) if not term.is_finite())
         return self._like(self.terms[: min(unknown, default=length)] + [arb.nan()] * length)
 
-    def inside(self, outer: Sequence[arb]) -> "_Series":
+    def inside(self, outer: Sequence[arb]) -> _Series:
         """f(self), given the Taylor coefficients of f at the constant term."""
         step = arb_poly([arb(0), *self.terms[1:]])
         total = arb_poly([])
@@ -120,8 +120,8 @@ def _function(name: str, x: arb, length: int) -> list[arb]:
     if name in ("log", "atan", "erf"):
         slope = taylor_coefficients(slope_of(name), {"t": [x, arb(1)]}, max(length - 2, 0))
         return [getattr(x, name)(), *(term / n for n, term in enumerate(slope, 1))][:length]
-    if name in NAMED:
-        cycle = NAMED[name].jet(x, length - 1)
+    if name in LOGISTIC:
+        cycle = LOGISTIC[name].jet(x, length - 1)
     elif name in ("sin", "cos"):
         sine, cosine = x.sin(), x.cos()
         cycle = [sine, cosine, -sine, -cosine] if name == "sin" else [cosine, -sine, -cosine, sine]

@@ -5,18 +5,19 @@ from __future__ import annotations
 from contextlib import suppress
 from functools import partial
 
-from symmorse.budget import DEFAULT_SECONDS, Budget, Timeout
+from symmorse.budget import DEFAULT_SECONDS, Budget, OutOfReach, Timeout
 from symmorse.enclosure.rounding import quiet
 from symmorse.networks import MLP
-from symmorse.regions.limits import OutOfReach, stopping
 from symmorse.regions.linear.borders import borders
 from symmorse.regions.linear.segments import ExactClass
 from symmorse.regions.linear.subdivision import ClassPieces, Subdivision
 from symmorse.regions.points import class_points, require_classifier
 from symmorse.regions.result import Component, Count, DecisionRegions
+from symmorse.runtime import isolated
 from symmorse.verdict import proved, undecided
 
 
+@isolated()
 def decision_regions(network: MLP, timeout: Timeout = DEFAULT_SECONDS) -> DecisionRegions:
     """The connected components of the open sets where one output alone is largest.
 
@@ -37,13 +38,14 @@ def decision_regions(network: MLP, timeout: Timeout = DEFAULT_SECONDS) -> Decisi
 
 
 @quiet
+@isolated()
 def count_linear_regions(network: MLP, timeout: Timeout = DEFAULT_SECONDS) -> int | None:
     """How many activation patterns hold on an open set of the domain; None if out of reach.
 
     A neuron that is zero on the whole set is inactive there.
     """
     budget = Budget.of(timeout)
-    with suppress(OutOfReach), stopping(budget):
+    with suppress(OutOfReach), budget.stopping():
         return Subdivision(network, budget).count_linear_regions()
     return None
 
@@ -54,7 +56,7 @@ def _linear_decision_regions(network: MLP, budget: Budget) -> DecisionRegions:
     linear_regions, reason = None, ""
     try:
         # The rest of the budget is kept for the hunt.
-        with stopping(budget):
+        with budget.stopping():
             subdivision = Subdivision(network, budget.share(0.9))
             for label in range(network.outputs):
                 budget.report("joining components", label / network.outputs)

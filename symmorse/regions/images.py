@@ -145,7 +145,7 @@ def _keeps_rising(layer: Layer, budget: Budget | None) -> bool:
 def _product_rule(W: Matrix, product: Product) -> Rule | None:
     if _absorbs_shared_columns(W, product):
         return Rule.PRODUCT
-    lines = [j for j, side in enumerate(product) if all(map(_is, side, LINE))]
+    lines = [j for j, side in enumerate(product) if all(map(_is, side, LINE, strict=False))]
     if len(lines) < W.shape[0]:
         return None
     free = W if len(lines) == len(product) else W.select(columns=lines)
@@ -205,7 +205,7 @@ def activation_bounds(sigma: Activation, side: Interval) -> Interval:
         if sigma.range is None or math.isnan(end):
             return math.nan
         is_upper = (end > 0) == increasing
-        limit = sigma.range.upper if is_upper else sigma.range.lower
+        limit = sigma.range.finite_ends[is_upper]
         return LINE[is_upper] if limit is None else ball(limit)
 
     return Interval(*map(value, side if increasing else reversed(side)))

@@ -18,6 +18,7 @@ from symmorse.networks import MLP, Box
 from symmorse.regions.estimates import Estimates, floats_of
 from symmorse.regions.linear.segments import decimal_near
 from symmorse.regions.linear.stages import ray_of
+from symmorse.runtime import isolated
 
 ROUNDS, STEPS, WALKERS = 3, 30, 64
 _ARB_WEIGHTS = 2000
@@ -38,6 +39,7 @@ def input_point(network: MLP, x: Iterable[Any]) -> Vector:
     return point
 
 
+@isolated()
 def label_at(network: MLP, x: Iterable[Any]) -> int | None:
     """The output proved to be alone the largest at x, whatever the domain.
 
@@ -76,6 +78,7 @@ def _winner(values: Sequence[Any]) -> int | None:
     return best if sum(values[best] > rival for rival in values) == len(values) - 1 else None
 
 
+@isolated()
 def class_points(network: MLP, budget: Budget) -> dict[int, Vector]:
     """A proved point of the open domain for each class that a short gradient ascent reaches.
 

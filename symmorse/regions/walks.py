@@ -1,15 +1,11 @@
 """Short walks through a graph, and fewer corners along a polygon."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from symmorse.budget import Budget
 from symmorse.enclosure.rounding import Indices
-from symmorse.regions.limits import spend
-
-T = TypeVar("T")
 
 
 def fewest_edges(size: int, edges: Indices, source: int, target: int) -> list[int]:
@@ -25,7 +21,7 @@ def fewest_edges(size: int, edges: Indices, source: int, target: int) -> list[in
     return walk
 
 
-def cut_corners(walk: Sequence[T], visible: Callable[[T, T], bool]) -> list[T] | None:
+def cut_corners[T](walk: Sequence[T], visible: Callable[[T, T], bool]) -> list[T] | None:
     """Leap from each corner as far as a bisection can see; None if it cannot see the next."""
     kept, here = [walk[0]], 0
     while here < len(walk) - 1:
@@ -48,7 +44,7 @@ def component_roots(count: int, edges: Indices, budget: Budget | None = None) ->
     a, b = edges[:, 0], edges[:, 1]
     while len(a):
         if budget:
-            spend(budget)
+            budget.charge(0)
         np.minimum.at(roots, np.maximum(a, b), np.minimum(a, b))
         while np.count_nonzero((above := roots[roots]) != roots):
             roots = above

@@ -8,8 +8,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from symmorse.files import PathLike
+from symmorse.report import (  # noqa: F401 (each registers its reports)
+    of_analysis,
+    of_families,
+    of_proving,
+    of_search,
+    of_statements,
+    of_survey,
+    of_topology,
+)
 from symmorse.report.data import as_data
-from symmorse.report.outlines import OUTLINES, outline_of
+from symmorse.report.outline import Outline, outline_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -52,5 +61,5 @@ def _in_notebook(result: Any) -> str:
 
 
 # Jupyter asks the object itself, but lower layers may not import this one.
-for _kind in OUTLINES:
+for _kind in outline_of.registry.keys() - {object, list, Outline}:
     setattr(_kind, "_repr_html_", _in_notebook)  # noqa: B010

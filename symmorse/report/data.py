@@ -13,7 +13,6 @@ from symmorse.analysis import Analysis, Evaluation
 from symmorse.exact import Matrix, float_bounds
 from symmorse.networks import MLP, Activation, Box, NeuralODE, to_data
 from symmorse.regions.result import DecisionPath
-from symmorse.statements import Check, Checks, Reproduction, SearchResult, Step, Theorem
 from symmorse.surveys import Survey
 from symmorse.verdict import Verdict
 
@@ -99,62 +98,6 @@ def _evaluation(result: Evaluation) -> Any:
 @as_data.register
 def _path(result: DecisionPath) -> Any:
     return as_data({"path": result.vertices, "class": result.label, "verdict": result.verdict})
-
-
-@as_data.register
-def _theorem(theorem: Theorem) -> Any:
-    copied = ("id", "aliases", "standing", "title", "citation", "statement", "uses", "certifies")
-    return as_data(
-        {key: getattr(theorem, key) for key in copied}
-        | {
-            "hypotheses": [hypothesis.name for hypothesis in theorem.hypotheses],
-            "erratum": theorem.erratum and theorem.erratum._asdict(),
-        }
-    )
-
-
-@as_data.register
-def _check(check: Check) -> Any:
-    return as_data(
-        {
-            "id": check.theorem.id,
-            "applies": check.applies.answer,
-            "hypotheses": {found.name: found.verdict for found in check.conditions},
-            "conclusion": check.conclusion and check.conclusion.verdict,
-            "pointwise": check.is_pointwise,
-            "refuted": check.is_counterexample,
-            "derivation": check.derivation,
-        }
-    )
-
-
-@as_data.register
-def _checks(result: Checks) -> Any:
-    return as_data({"id": result.theorem.id, "refuted": result.is_refuted, "cases": result.cases})
-
-
-@as_data.register
-def _step(step: Step) -> Any:
-    return as_data({key: getattr(step, key) for key in ("text", "verdict", "printed", "formula")})
-
-
-@as_data.register
-def _search(result: SearchResult) -> Any:
-    rest = (field.name for field in dataclasses.fields(result) if field.name != "theorem")
-    return as_data({"id": result.theorem.id} | {key: getattr(result, key) for key in rest})
-
-
-@as_data.register
-def _reproduction(result: Reproduction) -> Any:
-    return as_data(
-        {
-            "id": result.theorem.id,
-            "ok": result.ok,
-            "standing": result.theorem.standing,
-            "outcome": result.outcome,
-            "steps": [step for section in result.sections for step in section.steps],
-        }
-    )
 
 
 @as_data.register

@@ -14,8 +14,7 @@ from symmorse.errors import InputError
 from symmorse.files import PathLike, write_text
 from symmorse.networks import MLP, Network
 from symmorse.report import typeset
-from symmorse.report.outline import Formula, Marked, Table
-from symmorse.report.outlines import outline_of
+from symmorse.report.outline import Formula, Marked, Table, outline_of
 from symmorse.statements import Checks, Reproduction, ledger
 
 MOST_DERIVED_WEIGHTS = 300
@@ -44,7 +43,8 @@ def fragment(result: Any) -> str:
 
 
 def _picture(result: Any) -> str | None:
-    from symmorse.report.plots import panels, write_picture
+    from symmorse.report.plots import write_picture
+    from symmorse.report.plots.panels import panels
 
     subject = ledger() if isinstance(result, list) else result
     if not panels(subject):

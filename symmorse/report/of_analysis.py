@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from symmorse.analysis import Analysis, Evaluation
 from symmorse.morse.result import CriticalPoint, CriticalPoints, MorseClass
-from symmorse.networks import MLP, Architecture, Network, architecture
+from symmorse.networks import MLP, Architecture, Graph, Network, NeuralODE, architecture
 from symmorse.regions.result import Count, DecisionPath, DecisionRegions
 from symmorse.report import wording
-from symmorse.report.outline import Cell, Formula, Marked, Outline, Section, Table
+from symmorse.report.outline import Cell, Formula, Marked, Outline, Section, Table, outline_of
 from symmorse.statements import Check
 from symmorse.verdict import Status
 
@@ -19,10 +19,12 @@ def title_of(network: Network) -> str:
     return f"{network.name}: {network} on {place}" if network.name else f"{network} on {place}"
 
 
+@outline_of.register(MLP | NeuralODE | Graph)
 def of_network(network: Network) -> Outline:
     return Outline(title_of(network), [Formula(network)])
 
 
+@outline_of.register(Analysis)
 def of_analysis(analysis: Analysis) -> Outline:
     answer: list[Cell] = []
     sections = [
@@ -52,18 +54,22 @@ def of_analysis(analysis: Analysis) -> Outline:
     return Outline(title_of(analysis.network) + chosen, answer, sections)
 
 
+@outline_of.register(CriticalPoints)
 def of_critical_points(result: CriticalPoints) -> Outline:
     return Outline(title_of(result.network), _morse_answer(result), [*_points(result)])
 
 
+@outline_of.register(DecisionRegions)
 def of_regions(result: DecisionRegions) -> Outline:
     return Outline(title_of(result.network), _regions_answer(result), [*_components(result)])
 
 
 def _structure(analysis: Analysis) -> Section:
     network, form = analysis.network, analysis.normal_form
-    facts: list[list[Cell]] = [["architecture", _shape(analysis.architecture, network.widths)]]
-    if analysis.scalar and analysis.scalar.widths != network.widths:
+    kind = analysis.architecture
+    shape = _shape(kind, network.widths) if kind else "branched, so outside the papers' kinds"
+    facts: list[list[Cell]] = [["architecture", shape]]
+    if kind and analysis.scalar and analysis.scalar.widths != network.widths:
         chosen = analysis.scalar
         facts.append(["chosen output", _shape(architecture(chosen), chosen.widths)])
     if form and form.is_unchanged:
@@ -190,6 +196,7 @@ def _components(result: DecisionRegions) -> Iterator[Section]:
         yield Section(title, [*_listing(rows, ["class", "piece", "a point inside"])])
 
 
+@outline_of.register(Evaluation)
 def of_evaluation(result: Evaluation) -> Outline:
     shown = result.exact if result.exact and len(str(result.exact)) < 60 * len(result.exact) else ()
     values = map(str, shown) if shown else (value.str(17) for value in result.values)
@@ -200,6 +207,7 @@ def of_evaluation(result: Evaluation) -> Outline:
     return Outline(title, [*answer, *map(wording.sentence, result.notes)])
 
 
+@outline_of.register(DecisionPath)
 def of_path(result: DecisionPath) -> Outline:
     vertices = result.vertices or ()
     segments = wording.counted(len(vertices) - 1, "segment")

@@ -6,12 +6,21 @@ from typing import Any
 
 from symmorse.networks import Network
 from symmorse.report import wording
-from symmorse.report.outline import Cell, Formula, Marked, Outline, Section, Table
-from symmorse.statements import Check, Checks, Reproduction, SearchResult, Standing, Step, Theorem
+from symmorse.report.data import as_data
+from symmorse.report.outline import Cell, Formula, Marked, Outline, Section, Table, outline_of
+from symmorse.statements import (
+    Check,
+    Checks,
+    Ledger,
+    Reproduction,
+    Standing,
+    Step,
+    Theorem,
+)
 from symmorse.verdict import Status, Verdict
 
 
-def _heading(theorem: Theorem) -> str:
+def heading(theorem: Theorem) -> str:
     return f"{theorem.id}: {theorem.title}"
 
 
@@ -21,7 +30,7 @@ def _standing(theorem: Theorem) -> Cell:
     return Marked(theorem.standing, Status.UNDECIDED) if theorem.erratum else theorem.standing
 
 
-def _erratum(theorem: Theorem) -> Iterator[Section]:
+def erratum_sections(theorem: Theorem) -> Iterator[Section]:
     if theorem.erratum:
         rows = [["problem", theorem.erratum.problem], ["correction", theorem.erratum.correction]]
         yield Section("Erratum", [Table(rows)])
@@ -31,17 +40,20 @@ def paragraphs(text: str) -> list[str]:
     return [" ".join(paragraph.split()) for paragraph in text.split("\n\n") if paragraph.strip()]
 
 
+@outline_of.register(Verdict)
 def of_verdict(verdict: Verdict) -> Outline:
-    witness = [] if verdict.witness is None else [_shown(verdict.witness)]
+    witness = [] if verdict.witness is None else [shown(verdict.witness)]
     return Outline("", [wording.status(verdict), wording.grounds(verdict), *witness])
 
 
+@outline_of.register(Ledger)
 def of_ledger(theorems: Iterable[Theorem]) -> Outline:
     rows = [[theorem.id, _standing(theorem), theorem.title] for theorem in theorems]
     table = Table(rows, ["id", "standing", "claim"])
     return Outline(wording.counted(len(rows), "statement"), [], [Section("", [table])])
 
 
+@outline_of.register(Theorem)
 def of_theorem(theorem: Theorem) -> Outline:
     facts: list[list[Cell]] = [
         ["source", theorem.citation],
@@ -59,7 +71,7 @@ def of_theorem(theorem: Theorem) -> Outline:
         if parts:
             sections.append(Section(title, [Table([[part.name, part.text] for part in parts])]))
     return Outline(
-        _heading(theorem), paragraphs(theorem.statement), [*sections, *_erratum(theorem)]
+        heading(theorem), paragraphs(theorem.statement), [*sections, *erratum_sections(theorem)]
     )
 
 
@@ -78,6 +90,7 @@ def _check_answer(check: Check) -> Marked:
     return Marked(f"{text} ({check.applies.reason}).{alone}", Status.UNDECIDED)
 
 
+@outline_of.register(Checks)
 def of_checks(result: Checks) -> Outline:
     theorem, checks = result.theorem, result.cases
     answer: list[Cell] = []
@@ -96,10 +109,10 @@ def of_checks(result: Checks) -> Outline:
         if check.derivation:
             sections.append(Section(prefix + "Derivation", [_steps(check.derivation)]))
     nothing = ["This network gives no case of the statement."]
-    return Outline(_heading(theorem), answer or nothing, [*sections, *_erratum(theorem)])
+    return Outline(heading(theorem), answer or nothing, [*sections, *erratum_sections(theorem)])
 
 
-def _shown(value: Any) -> Cell:
+def shown(value: Any) -> Cell:
     is_mathematics = hasattr(value, "free_symbols") or isinstance(value, Network)
     return Formula(value) if is_mathematics else wording.written(value)
 
@@ -112,31 +125,10 @@ def _steps(steps: Iterable[Step]) -> Table:
         if step.printed:
             rows.append(["printed", step.printed])
         if isinstance(step.formula, Mapping):
-            rows += [[str(name), _shown(value)] for name, value in step.formula.items()]
+            rows += [[str(name), shown(value)] for name, value in step.formula.items()]
         elif step.formula is not None:
-            rows.append(["computed" if step.printed else "", _shown(step.formula)])
+            rows.append(["computed" if step.printed else "", shown(step.formula)])
     return Table(rows)
-
-
-def of_search(result: SearchResult) -> Outline:
-    title = _heading(result.theorem) + (f", without {result.without}" if result.without else "")
-    counts = (
-        f"{wording.counted(result.tested, 'case')} tested, {result.skipped:,} skipped, "
-        f"{result.undecided:,} undecided, from seed {result.seed}"
-        f"{'; stopped early' if result.stopped_early else ''}."
-    )
-    if result.counterexample is None:
-        text = "No counterexample was found. That is not a proof."
-        if not result.theorem.conclusions:
-            return Outline(title, ["This statement has no conclusion that a case could test."])
-        return Outline(title, [Marked(text, Status.UNDECIDED), counts])
-    stored = "The search found no counterexample, but the stored one is confirmed."
-    text = stored if result.is_stored else "A counterexample was found."
-    answer: list[Cell] = [Marked(text, Status.REFUTED), counts]
-    values = [[name, _shown(value)] for name, value in result.counterexample.items()]
-    failure = [wording.sentence(f"the conclusion fails: {result.reason}")] if result.reason else []
-    erratum = [] if result.without else [*_erratum(result.theorem)]
-    return Outline(title, answer, [Section("Witness", [Table(values), *failure]), *erratum])
 
 
 def _outcome(result: Reproduction) -> Cell:
@@ -145,13 +137,15 @@ def _outcome(result: Reproduction) -> Cell:
     return Marked(result.outcome, Status.PROVED if result.ok else Status.REFUTED)
 
 
+@outline_of.register(Reproduction)
 def of_reproduction(result: Reproduction) -> Outline:
     theorem = result.theorem
     sections = [Section(section.title, [_steps(section.steps)]) for section in result.sections]
     answer = [_outcome(result), theorem.citation, *paragraphs(theorem.statement)[1:]]
-    return Outline(_heading(theorem), answer, [*sections, *_erratum(theorem)])
+    return Outline(heading(theorem), answer, [*sections, *erratum_sections(theorem)])
 
 
+@outline_of.register(list)
 def of_reproductions(results: Sequence[Reproduction]) -> Outline:
     tally = Counter(result.outcome for result in results)
     text = "; ".join(f"{count} {outcome}" for outcome, count in tally.most_common())
@@ -163,3 +157,53 @@ def of_reproductions(results: Sequence[Reproduction]) -> Outline:
         "`symmorse reproduce ID` shows the steps of one.",
     ]
     return Outline(wording.counted(len(results), "statement"), answer, [Section("", [table])])
+
+
+@as_data.register
+def _theorem(theorem: Theorem) -> Any:
+    copied = ("id", "aliases", "standing", "title", "citation", "statement", "uses", "certifies")
+    return as_data(
+        {key: getattr(theorem, key) for key in copied}
+        | {
+            "hypotheses": [hypothesis.name for hypothesis in theorem.hypotheses],
+            "erratum": theorem.erratum and theorem.erratum._asdict(),
+        }
+    )
+
+
+@as_data.register
+def _check(check: Check) -> Any:
+    return as_data(
+        {
+            "id": check.theorem.id,
+            "applies": check.applies.answer,
+            "hypotheses": {found.name: found.verdict for found in check.conditions},
+            "conclusion": check.conclusion and check.conclusion.verdict,
+            "pointwise": check.is_pointwise,
+            "refuted": check.is_counterexample,
+            "derivation": check.derivation,
+        }
+    )
+
+
+@as_data.register
+def _checks(result: Checks) -> Any:
+    return as_data({"id": result.theorem.id, "refuted": result.is_refuted, "cases": result.cases})
+
+
+@as_data.register
+def _step(step: Step) -> Any:
+    return as_data({key: getattr(step, key) for key in ("text", "verdict", "printed", "formula")})
+
+
+@as_data.register
+def _reproduction(result: Reproduction) -> Any:
+    return as_data(
+        {
+            "id": result.theorem.id,
+            "ok": result.ok,
+            "standing": result.theorem.standing,
+            "outcome": result.outcome,
+            "steps": [step for section in result.sections for step in section.steps],
+        }
+    )

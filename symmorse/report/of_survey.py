@@ -1,11 +1,12 @@
 """The report on a survey."""
 
 from symmorse.report import wording
-from symmorse.report.outline import Cell, Marked, Outline, Section, Table
+from symmorse.report.outline import Cell, Marked, Outline, Section, Table, outline_of
 from symmorse.surveys import Survey
 from symmorse.verdict import Status
 
 
+@outline_of.register(Survey)
 def of_survey(result: Survey) -> Outline:
     population, done = result.population, len(result.rows)
     place = population.domain or f"R^{population.widths[0]}"

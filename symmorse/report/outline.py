@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import singledispatch
 from typing import Any, NamedTuple
 
+from symmorse.errors import InputError
 from symmorse.verdict import Status
 
 
@@ -42,3 +44,12 @@ class Outline:
     title: str
     answer: Sequence[Cell]
     sections: Sequence[Section] = ()
+
+
+@singledispatch
+def outline_of(result: Any) -> Outline:
+    """The report on a result. The module that words a kind of result registers it here."""
+    raise InputError(f"there is no report on this {type(result).__name__}")
+
+
+outline_of.register(Outline, lambda outline: outline)

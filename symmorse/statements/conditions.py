@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from symmorse.morse.result import CriticalPoints
 from symmorse.networks import MLP, Activation, Network
+from symmorse.networks.architecture import dense_matrices
 from symmorse.verdict import Verdict, all_of, as_verdict, proved, refuted, undecided
 
 
@@ -37,10 +38,9 @@ def non_augmented(network: MLP) -> Verdict:
 
 def full_rank(network: Network) -> Verdict:
     """Every weight matrix has full rank."""
-    layers = network.layers if isinstance(network, MLP) else (network.lift, network.readout)
-    for number, layer in enumerate(layers, 1):
-        if not layer.W.has_full_rank():
-            return refuted(f"layer {number} is {layer.W.size_text} of rank {layer.W.rank()}")
+    for number, W in enumerate(dense_matrices(network), 1):
+        if not W.has_full_rank():
+            return refuted(f"layer {number} is {W.size_text} of rank {W.rank()}")
     return proved()
 
 

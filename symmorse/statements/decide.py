@@ -8,12 +8,13 @@ from fractions import Fraction
 from random import Random
 from typing import Any
 
-from flint import arb, ctx
+from flint import arb
 
 from symmorse.budget import bounded
 from symmorse.enclosure import PRECISIONS
 from symmorse.exact import Matrix, ball, rational
 from symmorse.lazy import sympy
+from symmorse.runtime import working_precision
 from symmorse.verdict import (
     Claim,
     Evidence,
@@ -105,7 +106,7 @@ def _sign(number: Any) -> int | None:
     if not (is_formula or callable(number)):
         raise TypeError(f"expected an exact number, a formula or a ball, got {number!r}")
     for precision in PRECISIONS:
-        with ctx.workprec(precision):
+        with working_precision(precision):
             sign = _sign(enclose(number) if is_formula else number())
         if sign is not None:
             return sign
@@ -137,7 +138,7 @@ def _is_zero(difference: Any) -> Verdict:
     if difference == 0:
         return proved()
     for point in _trial_points(difference):
-        with ctx.workprec(128):
+        with working_precision(128):
             value = enclose(difference, {symbol: ball(x) for symbol, x in point.items()})
         if value > 0 or value < 0:
             where = ", ".join(f"{symbol} = {x}" for symbol, x in point.items())

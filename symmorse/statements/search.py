@@ -82,7 +82,7 @@ class _Hunt:
     def run(self) -> _Hunt:
         try:
             _run_hypothesis(self)
-        except (_Stop, KeyboardInterrupt):
+        except _Stop, KeyboardInterrupt:
             self.stopped = True
         return self
 

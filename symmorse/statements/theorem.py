@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from symmorse.errors import InputError, quoted
 from symmorse.networks import MLP
@@ -21,11 +21,6 @@ if TYPE_CHECKING:
     from symmorse.statements.search import SearchResult
 
 Case = Mapping[str, Any]
-R = TypeVar("R")
-Test = TypeVar("Test", bound=Callable[..., Claim])
-Steps = TypeVar("Steps", bound=Callable[..., Iterable["Step"]])
-MakesCase = TypeVar("MakesCase", bound=Callable[..., Case])
-MakesCases = TypeVar("MakesCases", bound=Callable[..., Iterable[Case]])
 
 
 class Standing(StrEnum):
@@ -83,7 +78,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Part(Generic[R]):
+class Part[R]:
     """A function of some of a case's values. Its docstring says what it means."""
 
     function: Callable[..., R]
@@ -158,17 +153,17 @@ class Theorem:
         if self.certifies and self.standing in (Standing.FALSE, Standing.CONJECTURE):
             raise InputError(f"{self.id}: only a true statement may certify")
 
-    def setting(self, test: Test) -> Test:
+    def setting[Test: Callable[..., Claim]](self, test: Test) -> Test:
         """A condition without which the statement means nothing, so it cannot be dropped."""
         self.settings.append(Condition(test))
         return test
 
-    def assume(self, test: Test) -> Test:
+    def assume[Test: Callable[..., Claim]](self, test: Test) -> Test:
         """A named hypothesis. Put cheap ones first: applying stops at the first that fails."""
         self.hypotheses.append(Condition(test))
         return test
 
-    def conclude(self, test: Test) -> Test:
+    def conclude[Test: Callable[..., Claim]](self, test: Test) -> Test:
         """The conclusion, decided without this theorem.
 
         Several forms may be given, such as one at a point x and one for the whole network. The
@@ -177,22 +172,24 @@ class Theorem:
         self.conclusions.append(Condition(test))
         return test
 
-    def derive(self, steps: Steps) -> Steps:
+    def derive[Steps: Callable[..., Iterable[Step]]](self, steps: Steps) -> Steps:
         """A derivation. With a `network` parameter, `check` derives it for the user's network."""
         self.derivations.append(Part(steps))
         return steps
 
-    def example(self, steps: Steps) -> Steps:
+    def example[Steps: Callable[..., Iterable[Step]]](self, steps: Steps) -> Steps:
         """A worked example, or the confirmation of an erratum. Every step should be proved."""
         self.examples.append(Part(steps))
         return steps
 
-    def draw(self, make: MakesCase) -> MakesCase:
+    def draw[MakesCase: Callable[..., Case]](self, make: MakesCase) -> MakesCase:
         """Builds a case from Hypothesis's `draw`; `without` names a hypothesis to break."""
         self.drawing = Part(make)
         return make
 
-    def witness(self, without: str | None = None) -> Callable[[MakesCase], MakesCase]:
+    def witness[MakesCase: Callable[..., Case]](
+        self, without: str | None = None
+    ) -> Callable[[MakesCase], MakesCase]:
         """A stored counterexample to the statement, or to it without one hypothesis."""
 
         def store(make: MakesCase) -> MakesCase:
@@ -201,7 +198,7 @@ class Theorem:
 
         return store
 
-    def unpack(self, cases: MakesCases) -> MakesCases:
+    def unpack[MakesCases: Callable[..., Iterable[Case]]](self, cases: MakesCases) -> MakesCases:
         """Turns a `network` into the cases that `check` tests, such as its pairs of matrices."""
         self.unpacking = Part(cases)
         return cases

@@ -53,7 +53,7 @@ def test_derivatives_and_bounds_hold(name, function, eighths, radius, place):
     assert radius or all(ball.is_finite() for ball in balls + bounds)
     with ctx.workprec(200), mp.workdps(30):
         values = [arb(mp.nstr(value, 30), 1e-22) for value in mp.diffs(function, t, ORDER)]
-        assert all(map(arb.overlaps, balls, values))
+        assert all(map(arb.overlaps, balls, values, strict=False))
         assert not any(abs(value) > bound for value, bound in zip(values[1:], bounds, strict=True))
 
 

@@ -16,7 +16,9 @@ coefficients = st.lists(st.integers(-3, 3), min_size=BASIS.size, max_size=BASIS.
 
 
 def at(model, u):
-    return sum(c * prod(map(pow, u, a)) for c, a in zip(model, BASIS.exponents, strict=False))
+    return sum(
+        c * prod(map(pow, u, a, strict=False)) for c, a in zip(model, BASIS.exponents, strict=False)
+    )
 
 
 def balls(numbers):

@@ -188,7 +188,7 @@ class Truth:
         try:
             with np.errstate(all="raise", under="ignore"):
                 return sampled_points(self.chosen, self._sides(), 50)
-        except (ArithmeticError, np.linalg.LinAlgError):
+        except ArithmeticError, np.linalg.LinAlgError:
             return []
 
     def no_other_critical_point(self, claim):

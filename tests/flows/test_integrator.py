@@ -118,7 +118,7 @@ def test_a_coupled_flow_holds_the_value_from_mpmath():
     network, x = symmorse.load(CASES / "flows/vanderpol.json"), [Fraction(3, 10)]
     truth = Trajectories(network).precise_state(x)
     with ctx.workprec(128):
-        assert all(map(arb.contains, flow_at(network, x).state, map(arb, truth)))
+        assert all(map(arb.contains, flow_at(network, x).state, map(arb, truth), strict=False))
 
 
 def test_the_error_does_not_wrap_on_a_long_rotation():

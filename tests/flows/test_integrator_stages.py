@@ -33,7 +33,10 @@ def exact_rate(network):
 
 
 def powers(basis, point):
-    return [mpmath.fprod(map(mpmath.power, point, row)) for row in basis.exponents.tolist()]
+    return [
+        mpmath.fprod(map(mpmath.power, point, row, strict=False))
+        for row in basis.exponents.tolist()
+    ]
 
 
 def combine(coefficients, monomials):

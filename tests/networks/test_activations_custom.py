@@ -11,14 +11,15 @@ from hypothesis import strategies as st
 
 from symmorse import activation
 from symmorse.exact import ball
-from symmorse.networks import Expression, Range
+from symmorse.exact.intervals import Interval, MaybeUndefined
+from symmorse.networks import Expression
 from symmorse.networks.closed_forms import ClosedForm, NoClosedForm
 from symmorse.networks.exact_series import ExactSeries
 from symmorse.networks.expressions import FUNCTIONS
-from symmorse.networks.intervals import Interval, MaybeUndefined, formula_bounds
+from symmorse.networks.formula_bounds import formula_bounds
 from symmorse.networks.series import as_polynomial
 
-ALL = Range(None, None)
+ALL = Interval()
 YES, NO = True, False
 
 
@@ -32,15 +33,15 @@ YES, NO = True, False
         ("t + sin(t)", YES, YES, YES, YES, NO, ALL),
         ("t + sin(t)/2", YES, YES, YES, YES, YES, ALL),
         ("atan(t)", YES, YES, YES, YES, YES, None),
-        ("exp(t)", YES, YES, YES, YES, YES, Range(0, None)),
-        ("exp(-t)", YES, YES, NO, YES, YES, Range(0, None)),
-        ("t/sqrt(1 + t**2)", YES, YES, YES, YES, YES, Range(-1, 1)),
+        ("exp(t)", YES, YES, YES, YES, YES, Interval(0)),
+        ("exp(-t)", YES, YES, NO, YES, YES, Interval(0)),
+        ("t/sqrt(1 + t**2)", YES, YES, YES, YES, YES, Interval(-1, 1)),
         ("t*sigmoid(t)", YES, YES, NO, NO, NO, None),
         ("t*(1 + erf(t/sqrt(2)))/2", YES, YES, NO, NO, NO, None),
-        ("t**2", YES, YES, NO, NO, NO, Range(0, None, True)),
+        ("t**2", YES, YES, NO, NO, NO, Interval.closed(0, None)),
         ("1/(t**2 - 2*t + 2)", YES, YES, NO, NO, NO, None),
         ("5", YES, YES, NO, NO, NO, None),
-        ("sqrt(t**2)", YES, NO, NO, NO, NO, Range(0, None, True)),
+        ("sqrt(t**2)", YES, NO, NO, NO, NO, Interval.closed(0, None)),
         ("log(t)", NO, NO, NO, NO, NO, None),
         ("1/t", NO, NO, NO, NO, NO, None),
         ("t*t/t", NO, NO, NO, NO, NO, None),

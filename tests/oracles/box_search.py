@@ -101,7 +101,7 @@ def critical_points_slowly(network, box, limit=4000):
                 low, high = sides[k]
                 for half in (low, (low + high) / 2), ((low + high) / 2, high):
                     stack.append((*sides[:k], half, *sides[k + 1 :]))
-            elif not any(all(map(arb.overlaps, point[0], x)) for x, _ in found):
+            elif not any(all(map(arb.overlaps, point[0], x, strict=False)) for x, _ in found):
                 found.append(point)
     return None
 

@@ -117,7 +117,7 @@ def connected_pyramid(seed, widths, sigma):
     for layer in later:
         W, b, sigma = layer.W.floats, layer.b.floats, first.sigmas[0]
         if sigma.name != "leaky_relu":
-            W, b = np.abs(W) * (sigma.range.upper is None), -np.abs(b)
+            W, b = np.abs(W) * (sigma.range.finite_ends[1] is None), -np.abs(b)
             W[:, : len(W)] = np.diag(random.uniform(0.5, 2, len(W)))
         layers.append(Layer(W, b, sigma))
     typical = outputs(MLP([*layers, Layer(last.W)]), random.uniform(-4, 4, (200, widths[0])))

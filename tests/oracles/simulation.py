@@ -28,7 +28,7 @@ def slopes_of(field):
     def slopes(t, h):
         try:
             return np.array(function(float(t), *h.tolist()), dtype=float)
-        except (ArithmeticError, TypeError, ValueError):
+        except ArithmeticError, TypeError, ValueError:
             return np.full(len(field), math.nan)
 
     return slopes

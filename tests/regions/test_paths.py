@@ -9,10 +9,9 @@ import pytest
 
 import symmorse
 from symmorse import MLP, Layer
-from symmorse.budget import Budget
+from symmorse.budget import Budget, OutOfReach
 from symmorse.errors import InputError
 from symmorse.exact import vector
-from symmorse.regions.limits import OutOfReach
 from symmorse.regions.paths import search
 from symmorse.regions.paths.proofs import Segments
 from tests.oracles import grids

@@ -5,11 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from symmorse.budget import Budget
+from symmorse.budget import Budget, OutOfReach
 from symmorse.exact import vector
 from symmorse.networks import MLP, load
 from symmorse.regions import class_points, label_at
-from symmorse.regions.limits import OutOfReach
 from symmorse.regions.linear.routes import linear_route
 from symmorse.regions.linear.segments import ExactClass
 from symmorse.regions.linear.stages import point_of, ray_of, stages_of

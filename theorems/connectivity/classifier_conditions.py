@@ -35,7 +35,7 @@ def each_hidden_activation(network: MLP, test: Callable[[Activation], Claim]) ->
 def has_range(sigma: Activation, bounded_below: bool, bounded_above: bool) -> Verdict:
     if sigma.range is None:
         return undecided(f"the range of {sigma} is not known")
-    lower, upper, _ = sigma.range
+    lower, upper = sigma.range.finite_ends
     for side, end, wanted in (("below", lower, bounded_below), ("above", upper, bounded_above)):
         if (end is not None) != wanted:
             return refuted(f"{sigma} is {'not ' if wanted else ''}bounded {side}")

@@ -66,7 +66,7 @@ def no_wall_separates(network: MLP, u: Vector, v: Vector, wall: Wall) -> Verdict
     for number, layer in enumerate(layers, 1):
         on_wall = number == wall.layer
         before = _bounds_on_wall(layer, product, side) if on_wall else affine_bounds(layer, product)
-        product = tuple(map(activation_bounds, layer.sigmas, before))
+        product = tuple(map(activation_bounds, layer.sigmas, before, strict=False))
     if at_u * at_v < 0 and any(margin.upper < 0 for margin in product):
         reason = f"class {label} avoids the wall {wall} and has points on both sides"
         return refuted(reason, Evidence.ENCLOSURE)

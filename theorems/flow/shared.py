@@ -103,7 +103,7 @@ def enclosed(
     return flow
 
 
-def by_enclosures(test: Callable[P, Verdict]) -> Callable[P, Verdict]:
+def by_enclosures[**P](test: Callable[P, Verdict]) -> Callable[P, Verdict]:
     """A test at one point x, which it names. It is undecided if a flow is not enclosed."""
 
     @wraps(test)

@@ -11,7 +11,7 @@ from fractions import Fraction
 from random import Random
 from typing import NamedTuple
 
-from flint import arb, arb_mat, ctx
+from flint import arb, arb_mat
 
 from symmorse import (
     KK,
@@ -35,6 +35,7 @@ from symmorse import (
 from symmorse.enclosure import jet_at
 from symmorse.exact import ball
 from symmorse.lazy import st
+from symmorse.runtime import working_precision
 from theorems.mlp.surgery import classified, is_of_class, one_block
 
 theorem = Theorem(
@@ -79,7 +80,7 @@ def _krawczyk(network: MLP, x: Sequence[Fraction], reach: Fraction, radius: Frac
 
     That makes it a contraction, and every Hessian on the box invertible.
     """
-    with ctx.workprec(PRECISION):
+    with working_precision(PRECISION):
         n, offsets = len(x), [arb(0, 1) * ball(reach)] * len(x)
         around = [ball(t) + offset for t, offset in zip(x, offsets, strict=True)]
         at_centre = jet_at(network, x, PRECISION, spread=radius)

@@ -17,8 +17,8 @@ from symmorse.calculus.flows.fields import Formulas
 from symmorse.calculus.flows.orders import REALS, ZERO, Order, Ranges, interval_of, order_of
 from symmorse.enclosure.flow import Stopped, flow_at
 from symmorse.exact import Vector, ball, nearest_float
+from symmorse.exact.intervals import Interval
 from symmorse.networks import Expression, NeuralODE
-from symmorse.networks.intervals import Interval
 from symmorse.verdict import Evidence, Verdict, refuted
 
 Trap = dict[str, Order]

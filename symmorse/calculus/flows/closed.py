@@ -30,9 +30,9 @@ from symmorse.calculus.flows.orders import REALS, interval_of
 from symmorse.calculus.flows.reach import input_ranges, time_range
 from symmorse.calculus.names import Names
 from symmorse.exact import Matrix
+from symmorse.exact.intervals import Interval
 from symmorse.lazy import sympy
 from symmorse.networks import MLP, Expression, NeuralODE
-from symmorse.networks.intervals import Interval
 
 _LARGEST_LINEAR_GROUP = 8
 _CALLS_PER_FIELD = 5_000_000

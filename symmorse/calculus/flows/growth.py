@@ -58,9 +58,9 @@ def _mlp_growth(field: MLP) -> Degree:
 
 
 def _activation_growth(sigma: Activation, degree: Degree) -> Degree | None:
-    """None if it may be singular. The named activations are globally Lipschitz."""
+    """None if it may be singular."""
     if not isinstance(sigma, Custom):
-        return 0 if sigma.range and None not in sigma.range else degree
+        return 0 if sigma.bounds(0).is_bounded else degree if sigma.bounds(1).is_bounded else None
     if interval_of(sigma.expression, {}) is None:
         return None
     return growth(sigma.expression, {"t": degree}, {})

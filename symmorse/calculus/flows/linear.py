@@ -8,12 +8,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from symmorse.budget import Budget, bounded
 from symmorse.lazy import sympy
-
-T = TypeVar("T")
 
 _CALLS, _CALLS_PER_INTEGRAL = 1_500_000, 600_000
 _LARGEST_EXPONENT = 100
@@ -23,14 +21,16 @@ class Unsolved(Exception):
     """No closed form was found."""
 
 
-def attempt(work: Callable[[], T], budget: Budget | None = None, calls: int = _CALLS) -> T | None:
+def attempt[T](
+    work: Callable[[], T], budget: Budget | None = None, calls: int = _CALLS
+) -> T | None:
     """The result of SymPy work; None if it fails, takes too long, or is no real formula."""
     if (budget := budget or Budget()).exhausted:
         return None
     try:
         with budget.governing():
             result = bounded(work, budget, calls)
-    except (Unsolved, NotImplementedError, sympy.polys.polyerrors.BasePolynomialError):
+    except Unsolved, NotImplementedError, sympy.polys.polyerrors.BasePolynomialError:
         return None
     is_formula = isinstance(result, sympy.Basic | sympy.MatrixBase)
     return None if is_formula and _is_undefined(result) else result

@@ -5,10 +5,10 @@ from fractions import Fraction
 from symmorse.calculus.flows.orders import REALS, Ranges, interval_of
 from symmorse.calculus.flows.reach import time_range
 from symmorse.exact import Matrix
-from symmorse.networks import MLP, SIGMOID, Activation, Custom, Expression, NeuralODE
-from symmorse.networks.activations import NAMED
+from symmorse.exact.intervals import Interval
+from symmorse.networks import MLP, Activation, Custom, Expression, NeuralODE
+from symmorse.networks.activations import LOGISTIC
 from symmorse.networks.formula_proofs import derivative_bounds
-from symmorse.networks.intervals import Interval
 
 
 def maximum_norm(matrix: Matrix) -> Fraction:
@@ -35,8 +35,7 @@ def _largest(bounds: list[Fraction | None]) -> Fraction | None:
 def _largest_slope(sigma: Activation) -> Fraction | None:
     if isinstance(sigma, Custom):
         return _steepness(sigma.expression, ["t"], {})
-    alpha: Fraction = getattr(sigma, "alpha", Fraction(1))
-    return Fraction(1, 4) if sigma == SIGMOID else max(Fraction(1), abs(alpha))
+    return abs(sigma.bounds(1)).finite_ends[1]
 
 
 def _steepness(formula: Expression, variables: list[str], ranges: Ranges) -> Fraction | None:
@@ -64,7 +63,7 @@ def _slope(formula: Expression, name: str, ranges: Ranges) -> Interval:
             return slopes[0] * values[1] + values[0] * slopes[1]
         case "/":
             return (slopes[0] - values[0] / values[1] * slopes[1]) / values[1]
-    if formula.head in NAMED:
-        return Interval(Fraction(0), _largest_slope(NAMED[formula.head]), True, True) * slopes[0]
+    if formula.head in LOGISTIC:
+        return Interval(Fraction(0), _largest_slope(LOGISTIC[formula.head]), True, True) * slopes[0]
     outer = Expression(formula.head, (Expression("symbol", value="t"),), formula.value)
     return derivative_bounds(outer, values[0], 1) * slopes[0]

@@ -5,20 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import lru_cache, wraps
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from symmorse.budget import DEFAULT_SECONDS, Budget
 from symmorse.networks import NeuralODE
 from symmorse.verdict import Verdict
 
-R = TypeVar("R", covariant=True)
 
-
-class _Question(Protocol[R]):
+class _Question[R](Protocol):
     def __call__(self, network: NeuralODE, budget: Budget | None = None) -> R: ...
 
 
-def remembered(work: Callable[[NeuralODE, Budget], R]) -> _Question[R]:
+def remembered[R](work: Callable[[NeuralODE, Budget], R]) -> _Question[R]:
     """An answer that is undecided or cut short is worked out again for a larger budget only."""
 
     @lru_cache(maxsize=128)

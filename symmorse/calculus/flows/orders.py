@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
+from symmorse.exact.intervals import Interval, MaybeUndefined, is_infinite
 from symmorse.networks import Expression
-from symmorse.networks.intervals import Interval, MaybeUndefined, formula_bounds, is_infinite
+from symmorse.networks.formula_bounds import formula_bounds
 
 Ranges = Mapping[str, Interval]
 Degree = Fraction | float

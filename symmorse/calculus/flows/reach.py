@@ -7,8 +7,8 @@ from fractions import Fraction
 from symmorse.budget import Budget
 from symmorse.calculus.flows.fields import Formulas, blocks
 from symmorse.calculus.flows.orders import REALS, ZERO, Ranges, interval_of
+from symmorse.exact.intervals import Interval, is_infinite
 from symmorse.networks import NeuralODE
-from symmorse.networks.intervals import Interval, is_infinite
 
 _NONNEGATIVE = Interval(Fraction(0), has_low=True)
 
@@ -73,7 +73,7 @@ def _initial_ranges(network: NeuralODE) -> dict[str, Interval]:
     if lift.W.is_symbolic or lift.b.is_symbolic:
         return dict.fromkeys(network.state_names, REALS)
     return {
-        name: sum(map(Interval.scaled, sides, row), Interval.point(bias))
+        name: sum(map(Interval.scaled, sides, row, strict=False), Interval.point(bias))
         for name, row, bias in zip(network.state_names, lift.W.rows, lift.b.entries, strict=True)
     }
 

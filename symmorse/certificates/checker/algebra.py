@@ -176,4 +176,4 @@ class Constancy(Claim):
             return outputs_at(self.network, x, known.clock)
 
         first = sample(1)
-        return any(any(map(ne, first, sample(2**k))) for k in range(SAMPLES))
+        return any(any(map(ne, first, sample(2**k), strict=False)) for k in range(SAMPLES))

@@ -21,7 +21,7 @@ MOST_DIMENSIONS = 64
 
 
 def dot(left: Row, right: Row) -> int:
-    total: int = sum(map(mul, left, right))
+    total: int = sum(map(mul, left, right, strict=False))
     return total
 
 
@@ -64,7 +64,7 @@ class Cone(NamedTuple):
         A row that vanishes on the whole cone counts as negative.
         """
         bit, cuts = 1 << self.cuts, self.cuts + 1
-        values = [sum(map(mul, row, ray)) for ray in self.rays]
+        values = [sum(map(mul, row, ray, strict=False)) for ray in self.rays]
         for line in self.lines:
             if slope := dot(row, line):
                 return self._split_line(row, values, line, slope)

@@ -128,7 +128,7 @@ class CriticalPoints(Claim):
                     raise type(error)(f"point {number}: {error}") from None
             for (i, one), (j, other) in combinations(enumerate(found, 1), 2):
                 known.clock.tick()
-                if all(map(arb.overlaps, one.balls, other.balls)):
+                if all(map(arb.overlaps, one.balls, other.balls, strict=False)):
                     raise UnsupportedError(f"points {i} and {j} may be the same")
         known.points = found
 

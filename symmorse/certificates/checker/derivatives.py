@@ -41,7 +41,7 @@ def _chain_rule(
 
     def times(rows: list[Vector], entries: Sequence[Any]) -> list[Any]:
         clock.tick()
-        return [small(sum(map(mul, entries, row))) for row in rows]
+        return [small(sum(map(mul, entries, row, strict=False))) for row in rows]
 
     def activated(sigma: Activation, t: Any) -> list[Any]:
         clock.tick()
@@ -60,7 +60,7 @@ def _chain_rule(
         else:
             first = [times(layer.rows, entries) for entries in first]
             second = {pair: times(layer.rows, entries) for pair, entries in second.items()}
-        d = list(map(activated, layer.sigmas, a))
+        d = list(map(activated, layer.sigmas, a, strict=False))
         for (i, j), old in second.items():
             clock.tick()
             second[i, j] = [

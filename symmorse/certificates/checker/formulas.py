@@ -58,7 +58,7 @@ class Formula:
         try:
             with warnings.catch_warnings(action="ignore"):
                 self._tree = ast.parse(self.text, mode="eval").body
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
+        except SyntaxError, ValueError, RecursionError, MemoryError:
             raise expected("a formula", source) from None
         self._validate(self._tree, MAX_DEPTH)
 
@@ -124,7 +124,7 @@ class Formula:
         """NaN unless every operation is analytic on the whole ball."""
         try:
             series = self._series(self._tree, arb_series([t, 1], prec=order + 1))
-        except (ArithmeticError, UndecidedError):
+        except ArithmeticError, UndecidedError:
             return [arb.nan()] * (order + 1)
         coefficients = [*series.coeffs(), *[arb(0)] * (order + 1)]
         return [coefficients[k] * factorial(k) for k in range(order + 1)]

@@ -28,7 +28,7 @@ class Image:
     def _covers(self, rows: list[Row]) -> bool:
         return is_covered(self._space.where(rows), self.pieces, self._clock)
 
-    def holds(self, other: "Image") -> bool:
+    def holds(self, other: Image) -> bool:
         return all(map(self._covers, other.pieces))
 
     def is_convex(self) -> bool:

@@ -5,14 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from flint import fmpq, fmpq_mat, fmpz
 
 from symmorse.errors import InputError, at, quoted
 
-T = TypeVar("T")
-Reader = Callable[[Any], T]
+type Reader[T] = Callable[[Any], T]
 Vector = list[fmpq]
 
 MAX_FILE_BYTES = 1 << 27
@@ -61,13 +60,13 @@ class Fields:
             raise expected("an object", value)
         self._left = dict(value)
 
-    def take(self, key: str, read: Reader[T]) -> T:
+    def take[T](self, key: str, read: Reader[T]) -> T:
         if key not in self._left:
             raise InputError(f"the key {key!r} is missing")
         with at(key):
             return read(self._left.pop(key))
 
-    def optional(self, key: str, read: Reader[T]) -> T | None:
+    def optional[T](self, key: str, read: Reader[T]) -> T | None:
         """None if the key is absent or null."""
         self._left.setdefault(key, None)
         return self.take(key, lambda value: None if value is None else read(value))
@@ -77,7 +76,7 @@ class Fields:
             raise InputError(f"unknown key {quoted(key)}")
 
 
-def record(read: Callable[[Fields], T]) -> Reader[T]:
+def record[T](read: Callable[[Fields], T]) -> Reader[T]:
     def read_all(value: Any) -> T:
         fields = Fields(value)
         result = read(fields)
@@ -87,7 +86,7 @@ def record(read: Callable[[Fields], T]) -> Reader[T]:
     return read_all
 
 
-def list_of(read: Reader[T], length: int | None = None) -> Reader[list[T]]:
+def list_of[T](read: Reader[T], length: int | None = None) -> Reader[list[T]]:
     def read_each(value: Any) -> list[T]:
         if not isinstance(value, list):
             raise expected("a list", value)
@@ -110,7 +109,7 @@ def text(value: Any) -> str:
     return value
 
 
-def some(read: Reader[T]) -> Reader[list[T]]:
+def some[T](read: Reader[T]) -> Reader[list[T]]:
     def read_some(value: Any) -> list[T]:
         if value == []:
             raise InputError("expected at least one entry")

@@ -85,7 +85,7 @@ def _corners(line: Network, clock: Clock) -> list[Vector]:
 def _bisect(line: Network, label: int, place: str, clock: Clock) -> None:
     units = identity(line.outputs).tolist()
     own = units.pop(label)
-    rows = [list(map(sub, own, rival)) for rival in units]
+    rows = [list(map(sub, own, rival, strict=False)) for rival in units]
     with ctx.workprec(PRECISION):
         expansion = taylor.Expansion(line.then(fmpq_mat(rows)), 3, clock)
         waiting = [(fmpq(0), fmpq(1), 0)]

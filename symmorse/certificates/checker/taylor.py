@@ -44,7 +44,11 @@ class Monomials:
         self.position = {a: i for i, a in enumerate(self.exponents)}
         # Row i says where monomial i times each monomial goes, as long as that is of low degree.
         self._products = [
-            [self.position[tuple(map(add, a, b))] for b in self.exponents if sum(a + b) <= degree]
+            [
+                self.position[tuple(map(add, a, b, strict=False))]
+                for b in self.exponents
+                if sum(a + b) <= degree
+            ]
             for a in self.exponents
         ]
 

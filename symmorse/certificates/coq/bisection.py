@@ -6,12 +6,13 @@ It proves nothing. It keeps out of the file what Coq would not finish.
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from flint import arb, ctx
+from flint import arb
 
 from symmorse.certificates.checker.activations import IDENTITY
 from symmorse.certificates.checker.derivatives import enclose
 from symmorse.certificates.checker.network import Box, Network
 from symmorse.certificates.checker.outcomes import Clock, UndecidedError
+from symmorse.runtime import working_precision
 
 MOST_WORK = 30_000_000
 """For one theorem. A unit is one weight in one evaluation in doubles, about a microsecond."""
@@ -53,7 +54,7 @@ class Rehearsal:
                     raise UndecidedError("interval arithmetic in Coq would need too many boxes")
                 part, depth = waiting.pop()
                 deepest = max(deepest, depth)
-                with ctx.workprec(precision):
+                with working_precision(precision):
                     is_settled = _settles(scalars, order, part, tiny, self._clock)
                 if is_settled is None or depth == MOST_DEPTH:
                     break
@@ -101,7 +102,7 @@ def _settles(
             bounds = [*(jet.values, jet.gradient, *jet.hessian)[order]]
             if has_rates:
                 for middle, rates in zip(middles, jet.hessian or [jet.gradient], strict=True):
-                    bounds.append(middle + sum(map(arb.__mul__, offsets, rates)))
+                    bounds.append(middle + sum(map(arb.__mul__, offsets, rates, strict=False)))
             if any(map(has_sign, bounds)):
                 return True
     return verdict

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from flint import ctx, fmpq
+from flint import fmpq
 
 from symmorse.certificates.checker.critical import Point
 from symmorse.certificates.checker.derivatives import PRECISION, enclose
@@ -19,6 +19,7 @@ from symmorse.certificates.coq.document import (
     sides,
     variables,
 )
+from symmorse.runtime import working_precision
 
 MOST_INPUTS = 8
 HALVINGS = 120
@@ -53,11 +54,11 @@ class _Root(NamedTuple):
     is_minimum: bool
 
     @staticmethod
-    def of(network: Network, point: Point, clock: Clock) -> "_Root":
+    def of(network: Network, point: Point, clock: Clock) -> _Root:
         """The slope is monotone within the point's radius. The ends are short decimals."""
         (centre,), (radius,) = point.centre, point.radii
         root, sign = centre, -1 if point.index else 1
-        with ctx.workprec(PRECISION):
+        with working_precision(PRECISION):
             for k in range(1, HALVINGS):
                 is_past = sign * enclose(network, [root], 1, clock).gradient[0] > 0
                 root += radius / 2**k * (-1 if is_past else 1)

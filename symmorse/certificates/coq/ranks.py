@@ -67,6 +67,6 @@ Proof.
   apply (by_full_rank {network.inputs}); [| reflexivity].
   cbn [narrows_to_one {name}]. repeat split; auto using {onto} with nocore.
 Qed."""
-    lemmas = map(_full_rank, layers, network.layers)
+    lemmas = map(_full_rank, layers, network.layers, strict=False)
     document.add(["derivatives", "ranks", "pyramids"], *lemmas, theorem)
     return "gradient_is_nowhere_zero"

@@ -1,4 +1,4 @@
-"""Rigorous integration of neural ODEs with Taylor models. docs/integrator.md gives the method."""
+"""Rigorous integration of neural ODEs with Taylor models. docs/methods/integrator.md gives the method."""
 
 from symmorse.enclosure.flow.existence import flow_reaches_end
 from symmorse.enclosure.flow.point import FlowAt, Stopped, flow_at

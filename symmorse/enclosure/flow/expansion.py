@@ -99,7 +99,7 @@ class Expansion:
             for affine, factor in zip(layer.operands, stage.factors, strict=False):
                 inner = affine.matrix @ tangents[:, affine.columns]
                 tangents[:, layer.registers] += factor.terms[0].T[:, :, None] * inner
-        return self.program.rates.matrix @ tangents[:, self.program.rates.columns]
+        return np.asarray(self.program.rates.matrix @ tangents[:, self.program.rates.columns])
 
     def final(self) -> tuple[Floats, Floats]:
         """p(dt, ξ), and the rounding in it.

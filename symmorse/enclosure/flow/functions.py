@@ -3,11 +3,12 @@
 import math
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
 from symmorse.enclosure.elementary import EXP_ERROR, LOGISTIC_ERROR, Logistic, exp
 from symmorse.enclosure.rounding import TINY, UNIT, Ball, inflate
 from symmorse.exact import Floats
+from symmorse.runtime import working_precision
 
 _SINE_SERIES = [(-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(12))]
 
@@ -49,6 +50,6 @@ def sine_and_cosine(x: Floats) -> Ball:
 
 
 def through_arb(name: str, x: Floats) -> Ball:
-    with ctx.workprec(64):
+    with working_precision(64):
         values = [getattr(arb(entry), name)() for entry in x.ravel().tolist()]
     return Ball.of_arbs(values).map(lambda array: array.reshape(x.shape))

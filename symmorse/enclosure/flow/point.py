@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, ctx
+from flint import arb, arb_mat
 
 from symmorse.budget import Budget
 from symmorse.enclosure.flow.integrator import (
@@ -25,6 +25,7 @@ from symmorse.enclosure.rounding import Ball, quiet
 from symmorse.errors import InputError
 from symmorse.exact import Matrix, vector
 from symmorse.networks import NeuralODE
+from symmorse.runtime import working_precision
 from symmorse.verdict import Verdict, undecided
 
 
@@ -50,7 +51,7 @@ class FlowAt:
     @property
     def tight_determinant(self) -> arb:
         """Liouville's exp ∫ tr stays accurate where a contracting flow makes det Y cancel."""
-        with ctx.workprec(128):
+        with working_precision(128):
             return min(self.determinant, self.trace_integral.exp(), key=arb.rad)
 
     def jet(self, output: int = 0) -> Jet:
@@ -82,7 +83,7 @@ def flow_at(
         raise InputError(f"the point has {len(point)} coordinates for {network.inputs} inputs")
     problem, m = size_problem(network), network.states
     initial = Matrix.column(network.lift.affine(point))
-    with ctx.workprec(128):
+    with working_precision(128):
         if problem:
             return Stopped(Fraction(0), ball_matrix(initial).entries(), problem)
         program, ends = compiled(network, order), list[list[arb]]()

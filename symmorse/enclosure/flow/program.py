@@ -13,7 +13,6 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 import numpy as np
-from flint import ctx
 
 from symmorse.enclosure.flow.fields import System, state_system, variational_system
 from symmorse.enclosure.flow.forms import Form, Node, nodes_under
@@ -22,6 +21,7 @@ from symmorse.enclosure.rounding import gamma
 from symmorse.errors import InputError
 from symmorse.exact import Floats
 from symmorse.networks import MLP, NeuralODE
+from symmorse.runtime import working_precision
 
 MAX_STATES = 64
 MAX_DERIVATIVE_WEIGHTS = 500_000
@@ -101,5 +101,5 @@ class Program:
 @lru_cache(maxsize=8)
 def compiled(network: NeuralODE, order: int = 0) -> Program:
     """The field alone, or with its variational equations up to this order."""
-    with ctx.workprec(128):
+    with working_precision(128):
         return Program(variational_system(network, order) if order else state_system(network))

@@ -99,7 +99,8 @@ class Step(Stage):
         self.value.terms[0] = self.z.terms[0] > 0
 
     def error(self, errors: Errors) -> Floats:
-        return np.where(np.abs(self.z.terms[0]) > up(self.z.variation + errors[0]), 0.0, np.inf)
+        is_clear = np.abs(self.z.terms[0]) > up(self.z.variation + errors[0])
+        return np.asarray(np.where(is_clear, 0.0, np.inf))
 
 
 class _Function(Stage):

@@ -103,7 +103,7 @@ class Atlas:
         final[probed] |= self._stops(cells.mid[probed])
         first = len(self.levels) - 1
         self.tiles, self.levels, self.tolerances, self._is_last = (
-            Tiles(*map(_extended, self.tiles, tiles)),
+            Tiles(*map(_extended, self.tiles, tiles, strict=False)),
             _extended(self.levels, levels),
             _extended(self.tolerances, tolerances),
             _extended(self._is_last, final),

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from random import Random
 
-from flint import arb, ctx
+from flint import arb
 
 from symmorse.budget import Budget
 from symmorse.calculus.flows import FlowSymbols, field_is_smooth, flow_exists
@@ -26,6 +26,7 @@ from symmorse.lazy import sympy
 from symmorse.morse.flows.formulas import OutputFormula, rational_span
 from symmorse.networks import MLP, NeuralODE
 from symmorse.networks.series import enclose_expression
+from symmorse.runtime import working_precision
 from symmorse.verdict import Evidence, Verdict, proved, refuted, undecided
 
 
@@ -91,7 +92,7 @@ def _by_closed_form(network: NeuralODE, budget: Budget) -> Verdict | None:
 
 
 def _takes_two_values(network: NeuralODE, formula: OutputFormula) -> bool:
-    with ctx.workprec(PRECISIONS[-1]):
+    with working_precision(PRECISIONS[-1]):
         values: list[arb] = []
         for x in _trial_points(network):
             at_point = dict(zip(map(str, formula.x), map(ball, x), strict=True))

@@ -20,13 +20,13 @@ from symmorse.exact import (
     float_below,
     nearest_float,
 )
+from symmorse.exact.intervals import Interval
 from symmorse.morse.flows.constant import felt_rows, flow_is_constant, require_numbers
 from symmorse.morse.flows.formulas import OutputFormula, rational_span
 from symmorse.morse.flows.line import WINDOW
 from symmorse.morse.flows.search import search_flow
 from symmorse.morse.result import CriticalPoint, CriticalPoints, FloatBox, MorseClass
 from symmorse.networks import MLP, Box, Custom, NeuralODE
-from symmorse.networks.intervals import Interval
 from symmorse.verdict import Evidence, proved, undecided
 
 _SHARE_OF_WINDOW = 1 / 8
@@ -134,7 +134,9 @@ def _through(Q: Matrix, network: NeuralODE, budget: Budget) -> CriticalPoints:
     hull = None
     if network.domain:
         sides = input_ranges(network)
-        spans = (sum(map(Interval.scaled, sides, row), Interval.point(0)) for row in Q.rows)
+        spans = (
+            sum(map(Interval.scaled, sides, row, strict=False), Interval.point(0)) for row in Q.rows
+        )
         hull = Box((span.low, span.high) for span in spans)
     axes = Matrix.identity(network.inputs).select(Q.pivots())
     reduced = _of_varying(network.restricted([0] * network.inputs, axes.rows, hull), budget)

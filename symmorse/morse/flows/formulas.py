@@ -9,8 +9,6 @@ from fractions import Fraction
 from itertools import compress, product
 from typing import Any
 
-from flint import ctx
-
 from symmorse.budget import Budget
 from symmorse.calculus.flows import FlowSymbols, flow_formula
 from symmorse.calculus.flows.closed import solution_ranges
@@ -19,14 +17,15 @@ from symmorse.calculus.flows.from_sympy import as_expression, values_of
 from symmorse.calculus.flows.linear import attempt, cancelled, terms_of, vanishes
 from symmorse.calculus.flows.reach import input_ranges
 from symmorse.exact import Matrix, float_bounds, rational
+from symmorse.exact.intervals import Interval
 from symmorse.lazy import sympy
 from symmorse.morse.flows.line import on_line
 from symmorse.morse.result import CriticalPoint, FloatBox
 from symmorse.morse.structure.findings import PRECISION, Findings, Point, simplest_between
 from symmorse.morse.structure.groebner import of_polynomial
 from symmorse.networks import Expression, NeuralODE
-from symmorse.networks.intervals import Interval
 from symmorse.networks.series import enclose_expression
+from symmorse.runtime import working_precision
 
 _MOST_POINTS = 10_000
 _MOST_INPUTS = 12
@@ -117,7 +116,7 @@ class OutputFormula:
         return attempt(first, budget)
 
     def reported(self, point: Point) -> CriticalPoint:
-        with ctx.workprec(PRECISION):
+        with working_precision(PRECISION):
             at_point = dict(zip(map(str, self.x), point.balls, strict=True))
             value = float_bounds(enclose_expression(self.expression, at_point))
             box = tuple(map(float_bounds, point.balls))

@@ -13,17 +13,19 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from flint import arb, ctx
+from flint import arb
 
 from symmorse.budget import Budget
 from symmorse.calculus.flows.from_sympy import as_expression
 from symmorse.calculus.flows.linear import attempt, terms_of
 from symmorse.exact import ball
+from symmorse.exact.intervals import Interval
 from symmorse.lazy import sympy
 from symmorse.morse.flows.zeros import Curve, Zero, zeros_between
 from symmorse.morse.structure.findings import Findings, Point, sign_of
+from symmorse.networks.formula_bounds import formula_bounds
 from symmorse.networks.formula_proofs import holds_on, is_defined
-from symmorse.networks.intervals import Interval, formula_bounds
+from symmorse.runtime import working_precision
 
 WINDOW = Fraction(5)
 """How far an unbounded domain is searched when nothing bounds the critical points."""
@@ -38,7 +40,7 @@ def on_line(value: sympy.Expr, x: sympy.Symbol, side: Interval, budget: Budget) 
     t = sympy.Symbol("t", real=True)
     points: list[Point] = []
     complete = True
-    with ctx.workprec(_BITS):
+    with working_precision(_BITS):
         curve = attempt(lambda: _curve(value.xreplace({x: t})), budget)
         slope = attempt(lambda: value.diff(x).xreplace({x: t}), budget)
         if curve is None or slope is None:

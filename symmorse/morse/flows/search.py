@@ -104,7 +104,7 @@ class FlowProblem(Problem):
 
 
 def _times(matrices: Floats, vectors: Floats) -> Floats:
-    return (matrices @ vectors[:, :, None])[:, :, 0]
+    return np.asarray(np.matvec(matrices, vectors))
 
 
 def _inverse(matrices: Floats) -> Floats:

@@ -15,12 +15,13 @@ from flint import arb, arb_poly, ctx
 from symmorse.budget import Budget
 from symmorse.calculus.flows.orders import REALS, interval_of
 from symmorse.exact import ball
+from symmorse.exact.intervals import Interval
 from symmorse.morse.structure.findings import sign_of, simplest_between
 from symmorse.networks import Expression
 from symmorse.networks.closed_forms import ClosedForm
 from symmorse.networks.formula_proofs import exact_derivative
-from symmorse.networks.intervals import Interval
 from symmorse.networks.series import enclose_expression, taylor_coefficients
+from symmorse.runtime import working_precision
 
 _FINEST, _TINY = Fraction(1, 2**80), Fraction(1, 2**1000)
 _HIGHEST_ORDER = 16
@@ -69,7 +70,7 @@ class Curve:
 def _enclosed(constant: Expression) -> arb:
     """With more bits where these cancel, as in (eᵃ − 1)/a for a tiny weight a."""
     for bits in (ctx.prec, 4 * ctx.prec, 16 * ctx.prec):
-        with ctx.workprec(bits):
+        with working_precision(bits):
             value = enclose_expression(constant, {})
         if value.rel_accuracy_bits() > ctx.prec // 2:
             break

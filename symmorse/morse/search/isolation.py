@@ -104,7 +104,7 @@ def _identify(problem: Problem, boxes: Floats) -> list[CriticalPoint]:
     There the gradient is one to one, since the mean of the Hessian along a segment is regular too.
     """
     narrow = radii(boxes) < 0.499 * MAX_WIDTH * np.maximum(1, np.abs(centres(boxes)))
-    boxes = boxes[narrow.all(1)]
+    boxes = boxes[np.all(narrow, axis=1)]
     if not len(boxes):
         return []
     balls = as_balls(boxes)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
-from flint import arb, arb_mat, ctx
+from flint import arb, arb_mat
 
 from symmorse.budget import Budget
 from symmorse.enclosure.activations import LOGISTIC_FAMILY
@@ -23,6 +23,7 @@ from symmorse.morse.search.driver import BoxSearch, search_box
 from symmorse.morse.search.problem import Problem
 from symmorse.morse.search.zero_tests import has_no_zero
 from symmorse.networks import MLP, Box, Layer
+from symmorse.runtime import working_precision
 
 _WIDE, _SATURATED = 1.0, 16.0
 """The reach and the size of a first pre-activation above which intervals are worth trying."""
@@ -137,7 +138,9 @@ class ArbProblem(Problem):
         self.batch = 8 if network.weight_count < 1000 else 1
 
     def derivatives(self, boxes: Ball) -> tuple[Ball, Ball]:
-        gradients, hessians = zip(*map(self._scaled_jet, boxes.mid, boxes.rad), strict=True)
+        gradients, hessians = zip(
+            *map(self._scaled_jet, boxes.mid, boxes.rad, strict=False), strict=True
+        )
         return Ball.of_arbs(gradients), Ball.of_arbs(hessians)
 
     def _scaled_jet(self, centre: Floats, radius: Floats) -> tuple[list[arb], list[list[arb]]]:
@@ -148,13 +151,13 @@ class ArbProblem(Problem):
         value, _, hessian = jet_at(self.network, _arbs(centre, radius), precision)
         if not value.is_finite():
             gradient, hessian = [arb.nan()] * len(gradient), hessian * arb.nan()
-        with ctx.workprec(precision):
+        with working_precision(precision):
             sizes = [t.abs_upper() for t in (*gradient, *hessian.entries()) if t.is_finite()]
             scale = 1 / max(sizes) if any(size > 0 for size in sizes) else arb(1)
             return [t * scale for t in gradient], (hessian * scale).tolist()
 
     def values(self, boxes: Ball) -> Ball:
-        points = map(_arbs, boxes.mid, boxes.rad)
+        points = map(_arbs, boxes.mid, boxes.rad, strict=False)
         return Ball.of_arbs([values_at(self.network, x, PRECISIONS[1])[0] for x in points])
 
     def refinements(self, box: FloatBox) -> Iterator[list[arb]]:
@@ -164,7 +167,7 @@ class ArbProblem(Problem):
             centre = [t.mid() for t in x]
             gradient = arb_mat([jet_at(self.network, centre, precision).gradient]).transpose()
             hessian = jet_at(self.network, x, precision).hessian
-            with ctx.workprec(precision):
+            with working_precision(precision):
                 step = hessian.solve(gradient, nonstop=True).entries()
                 x = [t - change for t, change in zip(centre, step, strict=True)]
             if not all(t.is_finite() for t in x):

@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, product
 
-from symmorse.budget import Budget
+from symmorse.budget import Budget, OutOfReach
+from symmorse.exact.intervals import Interval
 from symmorse.morse.structure.bounds import Region, box_of
 from symmorse.morse.structure.composition import Composition, value_range
 from symmorse.morse.structure.convexity import by_convexity
-from symmorse.morse.structure.findings import Findings, OutOfBudget, Point, spend
+from symmorse.morse.structure.findings import Findings, Point
 from symmorse.morse.structure.last_resort import by_search
 from symmorse.morse.structure.line.roots import at_right_angles, on_line
 from symmorse.morse.structure.polynomials import by_algebra
 from symmorse.morse.structure.slopes import by_slopes, is_submersion
 from symmorse.morse.structure.splitting import Cut, summands
 from symmorse.networks.circuit import Circuit
-from symmorse.networks.intervals import Interval
 
 MAX_LISTED = 2000
 MAX_CHAIN = 8
@@ -36,10 +36,10 @@ def solve(circuit: Circuit, region: Region, budget: Budget) -> Findings:
                 return findings
             if findings and (best is None or _merit(findings) >= _merit(best)):
                 best = findings
-            spend(budget)
+            budget.charge()
     except KeyboardInterrupt:
         budget.interrupt()
-    except OutOfBudget:
+    except OutOfReach:
         pass
     return best or Findings(budget.reason)
 
@@ -95,7 +95,7 @@ def _narrowest_cut(circuit: Circuit, region: Region, budget: Budget) -> Cut | No
     # Last first, which drops a final sigmoid; but halve a long chain, to keep the recursion short.
     cuts, best = [], circuit.depth if circuit.depth <= MAX_CHAIN else circuit.depth // 2
     for level in sorted(range(1, circuit.depth), key=lambda level: abs(level - best)):
-        spend(budget)
+        budget.charge()
         cuts.append(Cut(circuit, level))
         if cuts[-1].rank == 1:
             break

@@ -4,17 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 
-from flint import ctx
-
+from symmorse.exact.intervals import Interval, MaybeUndefined, is_infinite
 from symmorse.networks import IDENTITY, MLP, SIGMOID, SOFTPLUS, Activation, Box, Custom, Elu, Layer
 from symmorse.networks import formula_proofs as proofs
-from symmorse.networks.intervals import (
-    Interval,
-    MaybeUndefined,
-    formula_bounds,
-    is_infinite,
-    rising_image,
-)
+from symmorse.networks.formula_bounds import formula_bounds, rising_image
+from symmorse.runtime import working_precision
 from symmorse.verdict import Evidence, Verdict, proved, undecided
 
 Region = tuple[Interval, ...]
@@ -51,7 +45,7 @@ def value_bounds(sigma: Activation, x: Interval) -> Interval:
         return x
     if (alpha := sigma.negative_slope) is not None:
         return x.scaled((1 + alpha) / 2) + abs(x).scaled((1 - alpha) / 2)
-    with ctx.workprec(64):
+    with working_precision(64):
         return rising_image(sigma, x)
 
 

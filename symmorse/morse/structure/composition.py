@@ -15,6 +15,7 @@ from flint import arb
 from symmorse.budget import Budget
 from symmorse.enclosure import jacobian_at, values_at
 from symmorse.exact import ball, find_point, fraction
+from symmorse.exact.intervals import LINE, Interval
 from symmorse.morse.pointwise import exact_series, partial_derivative
 from symmorse.morse.structure.bounds import Region, image_bounds, walls_of
 from symmorse.morse.structure.findings import (
@@ -24,7 +25,6 @@ from symmorse.morse.structure.findings import (
     outward,
     sign_of,
     simplest_between,
-    spend,
 )
 from symmorse.morse.structure.last_resort import brief_steps
 from symmorse.morse.structure.line.tails import limit_at
@@ -34,7 +34,6 @@ from symmorse.morse.structure.splitting import Cut
 from symmorse.networks import MLP
 from symmorse.networks.circuit import Circuit
 from symmorse.networks.closed_forms import ClosedForm, NoClosedForm
-from symmorse.networks.intervals import LINE, Interval
 
 Solver = Callable[[Circuit, Region, Budget], Findings]
 
@@ -228,7 +227,7 @@ class Composition:
     def _crossing(self, piece: Interval, first: int, target: Point) -> Point | None:
         """Bisect for the one x in the piece with h(x) = target, where Φ″ = g″h′²."""
         for _ in range(4000):
-            spend(self.budget, self.inner.weight_count)
+            self.budget.charge(self.inner.weight_count)
             if piece.is_bounded and piece.high - piece.low < Fraction(1, 2**80):
                 break
             # The middle may be the crossing itself, where no sign can be told.
@@ -272,7 +271,7 @@ class Composition:
     def _preimage(self, target: Point, tries: int) -> Point | bool | None:
         """A point that h takes to the target; False if there is none, None if that is unknown."""
         if self.cut.level == 0 and self.inner.inputs <= MAX_PROGRAMME_INPUTS:
-            spend(self.budget, self.inner.inputs**3)
+            self.budget.charge(self.inner.inputs**3)
             x = _in_fibre(self.inner, self.region, target)
             if x is None or target.exact is not None:
                 return x is not None and Point.at(x, target.index)

@@ -5,13 +5,13 @@ from itertools import islice
 
 from symmorse.budget import Budget
 from symmorse.enclosure import values_at
+from symmorse.exact.intervals import Interval
 from symmorse.morse.structure.bounds import Region, slope_bounds
 from symmorse.morse.structure.findings import PRECISION, Findings
 from symmorse.morse.structure.newton import critical_point_near, starts
 from symmorse.networks import SOFTPLUS, Activation, Custom, Elu
 from symmorse.networks.circuit import Circuit, Form
 from symmorse.networks.formula_proofs import derivative_sign
-from symmorse.networks.intervals import Interval
 
 _FLAT, _UP = Interval.point(0), Interval(Fraction(0), has_low=True)
 

@@ -9,25 +9,14 @@ from fractions import Fraction
 
 from flint import arb
 
-from symmorse.budget import Budget
 from symmorse.exact import Vector, ball, fraction
+from symmorse.exact.intervals import LINE, Interval
 from symmorse.morse.result import CriticalPoint, FloatBox
 from symmorse.morse.structure.bounds import Region
 from symmorse.networks import Box
-from symmorse.networks.intervals import LINE, Interval
 
 PRECISION = 192
 """Bits for points and values, unless an argument sees that it needs more."""
-
-
-class OutOfBudget(Exception):
-    """Abandons a step that has nothing to show until it ends."""
-
-
-def spend(budget: Budget, steps: float = 1) -> None:
-    if budget.exhausted:
-        raise OutOfBudget
-    budget.spend(steps)
 
 
 @dataclass(frozen=True)

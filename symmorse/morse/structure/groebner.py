@@ -12,13 +12,14 @@ from fractions import Fraction
 from itertools import count, pairwise
 from typing import Any
 
-from flint import arb, arb_poly, ctx, fmpq_poly
+from flint import arb, arb_poly, fmpq_poly
 
 from symmorse.budget import Budget, bounded
 from symmorse.exact import fraction, rational, to_fmpq
+from symmorse.exact.intervals import Interval
 from symmorse.lazy import sympy
 from symmorse.morse.structure.findings import Findings, Point, simplest_between
-from symmorse.networks.intervals import Interval
+from symmorse.runtime import working_precision
 
 _BITS = 1024
 _CALLS = 3_000_000
@@ -39,7 +40,7 @@ class _Solver:
     def findings(self) -> Findings:
         step = "the closed form is a polynomial, whose critical points were solved for exactly"
         points = []
-        with ctx.workprec(_BITS):
+        with working_precision(_BITS):
             for point in self._points(self.gradient, 0):
                 if not self.complete and point.index is None:
                     return Findings(

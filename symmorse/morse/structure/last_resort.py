@@ -13,28 +13,20 @@ from random import Random
 
 from flint import arb
 
-from symmorse.budget import Budget
+from symmorse.budget import Budget, OutOfReach
 from symmorse.enclosure import jacobian_at
 from symmorse.exact import Vector, ball
+from symmorse.exact.intervals import Interval
 from symmorse.morse.pointwise import is_critical, is_degenerate, partial_derivative
 from symmorse.morse.result import FloatBox
 from symmorse.morse.search import search_mlp
 from symmorse.morse.structure.bounds import Region, box_of
 from symmorse.morse.structure.far_field import box_around_critical_points
-from symmorse.morse.structure.findings import (
-    Findings,
-    OutOfBudget,
-    Point,
-    balls_of,
-    sign_of,
-    simplest_between,
-    spend,
-)
+from symmorse.morse.structure.findings import Findings, Point, balls_of, sign_of, simplest_between
 from symmorse.morse.structure.newton import centre_of, critical_point_near, index_on
 from symmorse.networks import MLP, Box, Custom
 from symmorse.networks.circuit import Circuit
 from symmorse.networks.closed_forms import ClosedForm, NoClosedForm
-from symmorse.networks.intervals import Interval
 
 MAX_SEARCH_INPUTS = 12
 BRIEF_STEPS = 20_000
@@ -160,7 +152,7 @@ def _search(network: MLP, box: Box, region: Region, share: Budget, budget: Budge
     points = list(map(Point.of, found.points))
     left = list(found.open_boxes)
     degenerate: list[Point] = []
-    with suppress(OutOfBudget):
+    with suppress(OutOfReach):
         points = [_polished(network, point, budget) for point in points]
         for open_box in filter(_is_finite, sorted(left, key=_width)[:MAX_EXAMINED_BOXES]):
             if _settle(network, open_box, region, points, budget):
@@ -197,7 +189,7 @@ def _settle(
 ) -> bool:
     """Whether the box is shown to hold no unlisted critical point, after listing a new one."""
     balls = balls_of(box)
-    spend(budget, network.weight_count)
+    budget.charge(network.weight_count)
     point = (
         None if index_on(network, balls) is None else critical_point_near(network, balls, budget)
     )
@@ -244,7 +236,7 @@ def _degenerate_among(
     network: MLP, suspects: Iterable[Vector], region: Region, budget: Budget
 ) -> list[Point]:
     for x in dict.fromkeys(suspects):
-        spend(budget, network.weight_count)
+        budget.charge(network.weight_count)
         point = Point.at(x, None)
         if (
             point.lies_in(region)

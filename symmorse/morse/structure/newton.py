@@ -12,12 +12,12 @@ from flint import arb, arb_mat
 from symmorse.budget import Budget
 from symmorse.enclosure import jacobian_at, jet_at, values_at
 from symmorse.exact import Matrix, Vector, ball
+from symmorse.exact.intervals import Interval, is_infinite
 from symmorse.morse.pointwise import is_critical
 from symmorse.morse.structure.bounds import Region
-from symmorse.morse.structure.findings import PRECISION, Point, outward, simplest_between, spend
+from symmorse.morse.structure.findings import PRECISION, Point, outward, simplest_between
 from symmorse.networks import MLP
 from symmorse.networks.circuit import Circuit
-from symmorse.networks.intervals import Interval, is_infinite
 
 System = Callable[[Sequence[arb]], tuple[list[arb], arb_mat]]
 """Encloses F and its Jacobian, which has no more rows than columns."""
@@ -56,7 +56,7 @@ def preimage(
     """Balls in the region that hold a preimage of each point in the target."""
 
     def system(x: Sequence[arb]) -> tuple[list[arb], arb_mat]:
-        spend(budget, network.weight_count)
+        budget.charge(network.weight_count)
         values = zip(values_at(network, x, PRECISION), target, strict=True)
         return [y - wanted for y, wanted in values], jacobian_at(network, x, PRECISION)
 
@@ -70,7 +70,7 @@ def critical_point_near(
     """A non-degenerate critical point, wherever Newton's method leads."""
 
     def system(x: Sequence[arb]) -> tuple[list[arb], arb_mat]:
-        spend(budget, network.weight_count)
+        budget.charge(network.weight_count)
         return jet_at(network, x, PRECISION)[1:]
 
     balls = _solve(system, [ball(t).mid() for t in start], (Interval(),) * network.inputs)
@@ -127,7 +127,7 @@ def _solve(system: System, x: list[arb], region: Region) -> tuple[arb, ...] | No
         length = _norm(step)
         if length <= 2.0**-100 * _norm(x) or length < 2.0**-150:
             break
-        fraction = min(arb(1), (reach / length).mid(), *map(_room, x, step, region))
+        fraction = min(arb(1), (reach / length).mid(), *map(_room, x, step, region, strict=False))
         trial = [(t + fraction * d).mid() for t, d in zip(x, step, strict=True)]
         trial_residual, trial_jacobian = system(trial)
         # In saturation a good step may not show in the residual, so a tie counts as progress.

@@ -8,13 +8,13 @@ from flint import arb_poly, fmpq_poly
 
 from symmorse.budget import Budget, bounded
 from symmorse.exact import fraction, to_fmpq
+from symmorse.exact.intervals import Interval
 from symmorse.lazy import sympy
 from symmorse.morse.structure.bounds import Region
 from symmorse.morse.structure.findings import Findings, Point, sign_of
 from symmorse.morse.structure.groebner import of_polynomial
 from symmorse.networks import Custom
 from symmorse.networks.circuit import Circuit, Form
-from symmorse.networks.intervals import Interval
 from symmorse.networks.series import as_polynomial
 
 MAX_DEGREE = 200

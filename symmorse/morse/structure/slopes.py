@@ -11,10 +11,10 @@ import numpy as np
 
 from symmorse.budget import Budget
 from symmorse.exact import Floats, Matrix, find_point
+from symmorse.exact.intervals import POSITIVE, Interval
 from symmorse.morse.structure.bounds import Region, layer_bounds, slope_bounds
-from symmorse.morse.structure.findings import Findings, spend
+from symmorse.morse.structure.findings import Findings
 from symmorse.networks import MLP, Custom
-from symmorse.networks.intervals import POSITIVE, Interval
 
 MAX_PROGRAMME_SIZE = 100_000
 """Neurons squared, times inputs, times bits per weight: the exact programme cannot be stopped."""
@@ -101,7 +101,7 @@ def _has_rising_direction(W: Matrix, factors: list[Interval], budget: Budget) ->
         rows = np.nan_to_num(W.floats * signs[:, None])
         rows = rows[rows.any(axis=1)]
         axes = np.flatnonzero((rows >= 0).all(axis=0) ^ (rows <= 0).all(axis=0))
-        if any(_rises(factors, W.select(columns=[j]).entries) for j in axes[:8]):
+        if any(_rises(factors, W.select(columns=[j]).entries) for j in axes[:8].tolist()):
             return True
         direction = _separating(rows / abs(rows).max(axis=1, keepdims=True), budget)
     return direction is not None and _rises(factors, (W @ Matrix.column(direction)).entries)
@@ -111,7 +111,7 @@ def _separating(rows: Floats, budget: Budget) -> Floats | None:
     """Newton's method on Σ log(1 + exp(−row·v)), which runs off along a v with every row·v > 0."""
     v = np.zeros(rows.shape[1])
     for _ in range(40):
-        spend(budget, len(rows))
+        budget.charge(len(rows))
         misfit = 1 / (1 + np.exp(rows @ v))
         curvature = (rows.T * (misfit * (1 - misfit))) @ rows
         ridge = 1e-13 * curvature.trace() + 1e-300
@@ -133,7 +133,7 @@ def _is_small_programme(W: Matrix) -> bool:
 
 
 def _may_cancel(W: Matrix, factors: list[Interval], budget: Budget) -> bool:
-    spend(budget, len(factors) ** 2)
+    budget.charge(len(factors) ** 2)
     strict: list[list[Fraction]] = []
     weak: list[list[Fraction]] = []
     for i, s in enumerate(factors):

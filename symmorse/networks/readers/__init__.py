@@ -7,8 +7,8 @@ from typing import Any
 
 from symmorse.errors import InputError, at, quoted
 from symmorse.files import PathLike, write_text
+from symmorse.networks.graph import Network
 from symmorse.networks.layers import ActivationLike
-from symmorse.networks.node import Network
 from symmorse.networks.readers import json_format, nnet, pytorch, scikit, state_dicts
 from symmorse.networks.readers.json_format import from_data
 from symmorse.networks.readers.json_writing import to_data, to_text

@@ -9,7 +9,6 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import ctx
 
 from symmorse.errors import InputError, at, quoted
 from symmorse.exact import Matrix, Vector, ball, fraction, rational, vector
@@ -18,6 +17,7 @@ from symmorse.networks.domain import DomainLike
 from symmorse.networks.layers import ActivationLike, Layer
 from symmorse.networks.mlp import MLP
 from symmorse.networks.readers.sources import require_weights, require_width
+from symmorse.runtime import working_precision
 
 FORMULAS = {
     "exp": "exp(t)",
@@ -117,7 +117,9 @@ class Chain:
             squares = [v + rational(epsilon) for v in self._each(variance).entries]
             if min(squares) <= 0:
                 raise InputError(f"with epsilon it must be positive, got {float(min(squares)):g}")
-        scales, exact = zip(*map(_over_root, self._each(gain).entries, squares), strict=True)
+        scales, exact = zip(
+            *map(_over_root, self._each(gain).entries, squares, strict=False), strict=True
+        )
         chain = self.shifted(mean, -1).scaled(scales).shifted(bias)
         note = "Each irrational scale of a batch normalisation is rounded once, to 53 bits."
         return chain if all(exact) else chain.noting(note)
@@ -181,7 +183,7 @@ def _over_root(gain: Fraction, square: Fraction) -> tuple[Fraction, bool]:
     root = Fraction(math.isqrt(square.numerator), math.isqrt(square.denominator))
     if root**2 == square or not gain:
         return gain / root, True
-    with ctx.workprec(256):
+    with working_precision(256):
         precise = ball(gain) / ball(square).sqrt()
-    with ctx.workprec(53):
+    with working_precision(53):
         return fraction((+precise).mid()), False

@@ -10,9 +10,10 @@ from typing import Any
 
 from symmorse.errors import InputError, at, quoted
 from symmorse.exact.numbers import Typed
+from symmorse.networks.graph import Network
 from symmorse.networks.layers import Layer
 from symmorse.networks.mlp import MLP
-from symmorse.networks.node import Network, NeuralODE
+from symmorse.networks.node import NeuralODE
 from symmorse.networks.readers.sources import TYPED, read_text
 
 VERSION = 1

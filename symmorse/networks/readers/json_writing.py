@@ -8,12 +8,13 @@ from typing import Any
 from symmorse.errors import InputError, at, quoted
 from symmorse.exact import Matrix, to_fmpq
 from symmorse.exact.numbers import MAX_NUMBER_LENGTH, exact_decimal
-from symmorse.networks.activations import NAMED, Activation, Elu, PiecewiseLinear
+from symmorse.networks.activations import Activation, Elu, PiecewiseLinear
+from symmorse.networks.catalogue import NAMED
 from symmorse.networks.custom import Custom
 from symmorse.networks.expressions import Expression
+from symmorse.networks.graph import Network
 from symmorse.networks.layers import Layer
 from symmorse.networks.mlp import MLP
-from symmorse.networks.node import Network
 from symmorse.networks.readers.json_format import VERSION
 
 QUOTED_FRACTION = re.compile(r'"(-?\d{1,40})/(\d{1,21})"')
@@ -103,10 +104,10 @@ def _formula(expression: Expression) -> str:
 
 
 def _activation(sigma: Activation) -> Any:
-    if isinstance(sigma, Custom):
-        return {"expr": _formula(sigma.expression)}
     if NAMED.get(sigma.name) == sigma:
         return sigma.name
+    if isinstance(sigma, Custom):
+        return {"expr": _formula(sigma.expression)}
     if not isinstance(sigma, PiecewiseLinear | Elu):
         raise InputError(f"the activation {sigma} cannot be saved: the file format lacks it")
     return {"name": sigma.name, "alpha": _number(sigma.alpha)}

@@ -31,7 +31,7 @@ class Node(NamedTuple):
 
     def number(self, name: str, default: float) -> np.float32:
         """A float attribute, which ONNX stores in single precision."""
-        return np.float32(self.attributes.get(name, default))
+        return np.float32(float(self.attributes.get(name, default)))
 
 
 def evaluate(node: Node, inputs: list[Any]) -> Any:

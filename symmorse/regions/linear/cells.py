@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 from flint import fmpz_mat
 
-from symmorse.regions.limits import require_memory, spend
+from symmorse.regions.limits import require_memory
 from symmorse.regions.linear.patterns import (
     Flags,
     Indices,
@@ -32,7 +32,7 @@ def cells_round(
     patterns = skeleton.vertices.positive.take(vertices, 0)
     owners = np.arange(len(vertices))
     for slot in range(skeleton.dimension):
-        spend(skeleton.budget)
+        skeleton.budget.charge(0)
         require_memory(len(owners) * (16 * patterns.shape[1] + 128))
         choices = sides[:, slot].take(owners, 0).ravel().nonzero()[0]
         owners, patterns = owners[choices >> 1], patterns.take(choices >> 1, 0)
@@ -43,7 +43,7 @@ def cells_round(
 
 def face_vertices(skeleton: Skeleton, pattern: Words, zeros: Indices | None = None) -> Indices:
     """The vertices of the face that is positive on `pattern`, zero on `zeros` and else negative."""
-    spend(skeleton.budget)
+    skeleton.budget.charge(0)
     positive, pattern = skeleton.vertices.positive & skeleton.made, pattern & skeleton.made
     vertices = np.flatnonzero(~(positive & ~pattern).any(axis=1))
     own_zeros, reach = skeleton.vertices.zeros[vertices], positive[vertices]
@@ -73,10 +73,10 @@ def count_full_cells(skeleton: Skeleton, counted: Words) -> int:
     untested = ~full[numbers]
     corners: defaultdict[int, set[Ray]] = defaultdict(set)
     for number, vertex in zip(numbers[untested].tolist(), owners[untested].tolist(), strict=True):
-        spend(skeleton.budget)
+        skeleton.budget.charge(0)
         corners[number].add(skeleton.ray(vertex))
     for number, rays in corners.items():
-        spend(skeleton.budget)
+        skeleton.budget.charge(0)
         full[number] = fmpz_mat([list(ray) for ray in rays]).rank() > skeleton.dimension
     return int(full.sum())
 
@@ -89,7 +89,7 @@ def _lowest_corners(skeleton: Skeleton) -> tuple[Indices, Flags]:
     positive, zeros, _, tied, *_ = skeleton.vertices
     sides = skeleton.sides.take(zeros, 0)
     for block in blocks(0, skeleton.edge_count, 1):
-        spend(skeleton.budget)
+        skeleton.budget.charge(0)
         ends, slots = skeleton.edges.ends[block], skeleton.edges.slots[block]
         earlier = np.arange(0, ends.size, 2) + (ends[:, 1] < ends[:, 0])
         earlier = earlier[~tied.take(ends.take(earlier))]

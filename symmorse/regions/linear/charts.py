@@ -14,8 +14,9 @@ from math import lcm
 
 from flint import fmpq_mat, fmpz, fmpz_mat
 
+from symmorse.budget import OutOfReach
 from symmorse.networks import MLP, Box
-from symmorse.regions.limits import MAX_BOX_DIMENSION, MAX_DIMENSION, MAX_WALLS, OutOfReach
+from symmorse.regions.limits import MAX_BOX_DIMENSION, MAX_DIMENSION, MAX_WALLS
 from symmorse.regions.linear import zonotopes
 from symmorse.regions.linear.frames import Frame, cube, orthants
 from symmorse.regions.linear.stages import Ray, Stage, apply, point_of, primitive, ray_of

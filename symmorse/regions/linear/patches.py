@@ -10,7 +10,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from symmorse.regions.limits import spend
 from symmorse.regions.linear.patterns import Flags, number_patterns, unpack
 from symmorse.regions.linear.skeleton import Edges, Skeleton, concatenate, take
 from symmorse.regions.linear.steps import Step
@@ -94,7 +93,7 @@ def _lies_on(skeleton: Skeleton, constraint: int) -> Flags:
 
 def _keep(skeleton: Skeleton, kept: Flags) -> None:
     """Only these vertices, in the same order, and the edges between them."""
-    spend(skeleton.budget)
+    skeleton.budget.charge(0)
     inside = kept.take(skeleton.edges.ends)
     ends, slots = take(skeleton.edges, (inside[:, 0] & inside[:, 1]).nonzero()[0])
     edges = Edges((kept.cumsum() - 1).take(ends), slots)
@@ -115,7 +114,7 @@ def _keep_side(skeleton: Skeleton, constraint: int, positive: bool) -> None:
 
 def _glue(skeleton: Skeleton, other: Skeleton, constraint: int) -> None:
     """Add the other side of the constraint to the skeleton."""
-    spend(skeleton.budget)
+    skeleton.budget.charge(0)
     ours, theirs = skeleton.vertices, other.vertices
     here, shared = _lies_on(skeleton, constraint).nonzero()[0], _lies_on(other, constraint)
     there, rest = shared.nonzero()[0], (~shared).nonzero()[0]

@@ -12,7 +12,6 @@ from flint import fmpz, fmpz_mat
 from symmorse.budget import Budget
 from symmorse.exact import Vector
 from symmorse.networks import Box
-from symmorse.regions.limits import spend
 from symmorse.regions.linear.stages import (
     Ray,
     Stage,
@@ -56,12 +55,12 @@ class ExactClass:
                     if at_left[i] * at_right[i] < 0
                 }
                 for kink in sorted(kinks, key=lambda knot: Fraction(knot[1], knot[0])):
-                    spend(self.budget, 1)
+                    self.budget.charge(1)
                     refined.append((kink, preactivations(stages[:depth], kink)))
                 refined.append((right, at_right))
             knots = []
             for knot, z in refined:
-                spend(self.budget)
+                self.budget.charge(0)
                 knots.append((knot, apply(following.matrix, stage.activate(z))))
         return next((primitive(apply(line, knot)) for knot, z in knots if not self._wins(z)), None)
 
@@ -74,7 +73,7 @@ class ExactClass:
         The candidates tend to it and the class is open, so one of them succeeds.
         """
         while True:
-            spend(self.budget, digits)
+            self.budget.charge(digits)
             point = decimal_near(ray, digits, domain)
             if domain is None or point in domain:
                 near = ray_of(point)

@@ -10,14 +10,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from copy import copy
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from symmorse.budget import Budget
 from symmorse.exact import Floats
-from symmorse.regions.limits import require_memory, require_time, spend
+from symmorse.regions.limits import require_memory, require_time
 from symmorse.regions.linear import rounding
 from symmorse.regions.linear.frames import Frame
 from symmorse.regions.linear.patterns import WORD, Flags, Indices, Words, pack, pair_faces
@@ -46,9 +46,6 @@ class Edges(NamedTuple):
     """At each end, the position in `zeros` of the constraint that the edge leaves."""
 
 
-Columns = TypeVar("Columns", Vertices, Edges)
-
-
 class Sites:
     """Numbers for true points, and those that were needed exactly."""
 
@@ -67,8 +64,6 @@ class Skeleton:
     step: Step
 
     def __init__(self, frame: Frame, budget: Budget) -> None:
-        # Once it has freed a large block, glibc reuses pages for arrays and maps fewer new ones.
-        np.empty(31 * 2**20, dtype=np.uint8)
         self.budget = budget
         count, self.dimension = frame.zeros.shape
         self.sides = frame.sides.copy()
@@ -117,7 +112,7 @@ class Skeleton:
         positive, zeros, sites = self._vertices[:3]
         site, rays = int(sites[vertex]), self._sites.rays
         if site not in rays:
-            spend(self.budget)
+            self.budget.charge(0)
             pattern = int.from_bytes(positive[vertex].tobytes(), "little")
             rays[site] = self.step.vertex(pattern, zeros[vertex].tolist())
         return rays[site]
@@ -169,7 +164,7 @@ class Skeleton:
         """Cut the edges whose positive halves are `inner`."""
         count, last = len(inner), self.dimension - 1
         require_time(count * last * 3e-7, self.budget)
-        spend(self.budget, count)
+        self.budget.charge(count)
         new, added = self._make_room(count)
         (ends, slots), (positive, zeros) = self._edges, self._vertices[:2]
         outer, numbers = inner ^ 1, np.arange(new.start, new.stop)
@@ -222,7 +217,7 @@ class Skeleton:
 
     def _settle_signs(self, block: slice, table: Table) -> None:
         """Record the signs of the pending neurons, from integers where the floats leave a doubt."""
-        spend(self.budget)
+        self.budget.charge(0)
         if not self.step.cuts:
             return
         values, radii = table
@@ -239,7 +234,7 @@ class Skeleton:
         self._vertices.positive[block, word:] |= pack(values > 0) & pending
 
     def _rounded_values(self, ray: Ray) -> Floats:
-        spend(self.budget)
+        self.budget.charge(0)
         return self.step.rounded_values(ray)
 
     def _make_room(self, count: int) -> tuple[slice, int]:
@@ -260,12 +255,12 @@ class Skeleton:
         return slice(self.edge_count - count, self.edge_count)
 
 
-def take(columns: Columns, rows: Indices) -> Columns:
+def take[Columns: (Vertices, Edges)](columns: Columns, rows: Indices) -> Columns:
     taken: list[Any] = [array.take(rows, 0) for array in columns]
     return type(columns)(*taken)
 
 
-def concatenate(first: Columns, second: Columns) -> Columns:
+def concatenate[Columns: (Vertices, Edges)](first: Columns, second: Columns) -> Columns:
     pairs: Iterable[Any] = zip(first, second, strict=True)
     return type(first)(*map(np.concatenate, pairs))
 

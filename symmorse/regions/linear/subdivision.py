@@ -7,7 +7,6 @@ from flint import fmpz_mat
 
 from symmorse.budget import Budget
 from symmorse.networks import MLP
-from symmorse.regions.limits import spend
 from symmorse.regions.linear.cells import count_full_cells, face_vertices
 from symmorse.regions.linear.charts import chart_of, check_dimension
 from symmorse.regions.linear.frames import Frame
@@ -52,7 +51,7 @@ class Subdivision:
             stages[0] = stages[0].after(fmpz_mat([[0] * walls + row for row in axes]))
         last = Step(last, stages[0], axes=chart.kinks)
         for stage in stages[1:]:
-            spend(budget)
+            budget.charge(0)
             last = Step(last, stage)
         self.skeleton = Skeleton(chart.frame, budget)
         refine(self.skeleton, last.chain)

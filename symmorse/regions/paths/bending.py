@@ -10,7 +10,6 @@ from symmorse.budget import Budget
 from symmorse.exact import Floats
 from symmorse.networks import Layer
 from symmorse.regions.estimates import Estimates
-from symmorse.regions.limits import spend
 
 _BENDS, _PUSHES = 60, 40
 
@@ -24,7 +23,7 @@ class Lead:
 
     def at(self, points: Floats) -> tuple[Floats, Floats]:
         """The leads and their gradients."""
-        spend(self._budget, len(points))
+        self._budget.charge(len(points))
         outputs, slopes = self._model.forward(points)
         return self._model.margins(outputs, slopes, np.full(len(points), self._label))
 
@@ -37,7 +36,7 @@ class Lead:
 def scales_of(walls: Floats) -> Floats:
     """The unit of each input: its side of the domain, or 1."""
     sides = walls[1] - walls[0]
-    return np.where(np.isfinite(sides), sides, 1.0)
+    return np.asarray(np.where(np.isfinite(sides), sides, 1.0))
 
 
 def bent_path(lead: Lead, a: Floats, b: Floats, walls: Floats) -> list[Floats] | None:

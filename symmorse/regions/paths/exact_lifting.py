@@ -15,7 +15,6 @@ import numpy as np
 from symmorse.budget import Budget
 from symmorse.exact import Matrix, Vector
 from symmorse.networks import MLP, Layer
-from symmorse.regions.limits import spend
 from symmorse.regions.paths.proofs import Segments
 from symmorse.regions.walks import cut_corners
 
@@ -37,7 +36,7 @@ def exactly_lifted(
     """The corners between a and b, for an invertible pyramid whose last layer is plain."""
     layers, ends = network.layers, [[a, b]]
     for layer in layers[:-1]:
-        spend(budget)
+        budget.charge(0)
         slopes = [sigma.negative_slope or Fraction(0) for sigma in layer.sigmas]
         ends.append([_leaky(slopes, layer.affine(x)) for x in ends[-1]])
     # A class is convex after the last hidden layer, so the segment will do there.
@@ -64,7 +63,7 @@ def _with_kinks(polygon: Sequence[Vector], budget: Budget) -> Iterator[Vector]:
     for p, q in pairwise(polygon):
         pairs = list(zip(p, q, strict=True))
         for share in sorted({s / (s - t) for s, t in pairs if s * t < 0}):
-            spend(budget, 1)
+            budget.charge(1)
             yield tuple(s + share * (t - s) for s, t in pairs)
         yield q
 
@@ -73,7 +72,7 @@ def _preimage(layer: Layer, target: Vector, guess: Vector, budget: Budget) -> Ve
     """Least squares in floats, repeated on the exact residual."""
     x = Matrix.column(guess)
     for _ in range(_REFINEMENTS):
-        spend(budget, 10)
+        budget.charge(10)
         residual = (Matrix.column(target) - layer.W @ x - layer.b).floats
         if not (np.isfinite(residual).all() and np.isfinite(layer.W.floats).all()):
             break

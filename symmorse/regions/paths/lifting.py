@@ -20,7 +20,6 @@ from symmorse.enclosure.rounding import Interval
 from symmorse.exact import Floats, Matrix
 from symmorse.networks import MLP, RELU, Layer
 from symmorse.regions.images import LayerImage, Rule, folded_layers
-from symmorse.regions.limits import spend
 from symmorse.regions.paths.bending import Lead
 from symmorse.regions.walks import cut_corners
 
@@ -61,7 +60,7 @@ def lifted_path(
         limits = _limits(images[k - 1]) if k else walls
         polygon = [_Corner(0, values[k][0])]
         for share, point in chords[1:-1]:
-            spend(budget, 100)
+            budget.charge(100)
             guess = (1 - share) * values[k][0] + share * values[k][1]
             # A rising image is known to hold what lies above the segment between the ends.
             within = np.array([guess, guess + np.inf]) if image.rule == Rule.RISING else limits

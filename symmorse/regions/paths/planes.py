@@ -8,11 +8,10 @@ from contextlib import suppress
 import numpy as np
 from flint import arb
 
-from symmorse.budget import Budget
+from symmorse.budget import Budget, OutOfReach
 from symmorse.exact import Floats, Matrix, Vector, vector
 from symmorse.networks import MLP, Box
 from symmorse.regions.estimates import floats_of
-from symmorse.regions.limits import OutOfReach, spend
 from symmorse.regions.paths.bending import Lead, scales_of
 from symmorse.regions.smooth.cover import Cover
 
@@ -34,7 +33,7 @@ def routes_in_planes(
     room = 0.9 * (walls - [ends.min(0), ends.max(0)])
     window = Box([(0, 1), (0, 1)] if margins.domain else [(-3, 4), (-4, 4)])
     for attempt in range(_PLANES):
-        spend(budget)
+        budget.charge(0)
         budget.report("searching planes", attempt / _PLANES)
         noise = random.normal(size=len(chord)) / len(chord) ** 0.5
         sideways = (uphill + noise * attempt / 4) * length * scale

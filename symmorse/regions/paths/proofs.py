@@ -14,7 +14,6 @@ from symmorse.exact import Floats, Matrix, Vector
 from symmorse.networks import MLP, Layer
 from symmorse.regions.estimates import floats_of
 from symmorse.regions.images import folded_layers
-from symmorse.regions.limits import spend
 from symmorse.regions.linear.segments import ExactClass, decimal_near
 from symmorse.regions.linear.stages import ray_of, stages_of
 from symmorse.regions.paths.bending import Lead
@@ -66,7 +65,7 @@ class Segments:
             width /= _PIECES
             starts, left = (starts[:, None] + width * np.arange(_PIECES)).reshape(-1, 1), []
             for part in np.split(starts, range(batch, len(starts), batch)):
-                spend(self._budget, len(part))
+                self._budget.charge(len(part))
                 bounds = MarginBounds(layers, Ball.between(part, part + width))
                 if bounds.outside.any():
                     return False

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from symmorse.budget import Budget
+from symmorse.budget import Budget, OutOfReach
 from symmorse.enclosure import PRECISIONS, values_at
 from symmorse.enclosure.rounding import quiet
 from symmorse.errors import InputError, at
@@ -16,7 +16,6 @@ from symmorse.networks import MLP, Box
 from symmorse.networks.circuit import Circuit
 from symmorse.regions.estimates import floats_of
 from symmorse.regions.images import hidden_layers, layer_images
-from symmorse.regions.limits import OutOfReach, spend, stopping
 from symmorse.regions.linear.routes import linear_route
 from symmorse.regions.paths.bending import bent_path
 from symmorse.regions.paths.exact_lifting import exactly_lifted, is_invertible_pyramid
@@ -52,7 +51,7 @@ def find_path(network: MLP, start: Vector, end: Vector, budget: Budget) -> Decis
     labels = {"start": label_at(plain, a), "end": label_at(plain, b)}
     label, other = labels.values()
     try:
-        with stopping(budget):
+        with budget.stopping():
             if label is None or other is None:
                 unclassed = [name for name in labels if labels[name] is None]
                 for name in unclassed:
@@ -87,7 +86,7 @@ def _is_tie(network: MLP, x: Vector, budget: Budget) -> bool:
     if network.exact_value(x) is not None:
         return True
     constant = network.restricted(x, [[0] * network.inputs])
-    forms = Circuit.of(constant, partial(spend, budget)).outputs
+    forms = Circuit.of(constant, partial(budget.charge, 0)).outputs
     values = values_at(network, x, PRECISIONS[-1])
     best = [form for form, v in zip(forms, values, strict=True) if not any(w > v for w in values)]
     return all(v.is_finite() for v in values) and all(best.count(form) > 1 for form in best)
@@ -169,4 +168,8 @@ class _Search:
 
 
 def _corners(polygon: Sequence[Floats] | None) -> list[Vector] | None:
-    return list(map(vector, polygon[1:-1])) if polygon and np.isfinite(polygon).all() else None
+    return (
+        list(map(vector, polygon[1:-1]))
+        if polygon and np.isfinite(np.array(polygon)).all()
+        else None
+    )

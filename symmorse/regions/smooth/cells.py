@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symmorse.budget import Budget
+from symmorse.budget import Budget, OutOfReach
 from symmorse.enclosure.box_sets import rounded_outward
 from symmorse.enclosure.layers import FloatLayer, alternating_layers, batch_size
 from symmorse.enclosure.rounding import Ball, Indices, Interval, Mask
 from symmorse.exact import Floats
 from symmorse.networks import MLP, Box
-from symmorse.regions.limits import OutOfReach, spend
 from symmorse.regions.smooth.bounds import MarginBounds, Slopes, bends_up
 from symmorse.regions.smooth.ties import Ties
 
@@ -68,7 +67,7 @@ class Examiner:
         parts = []
         for start in range(0, len(lower), self._batch):
             rows = slice(start, start + self._batch)
-            spend(budget, len(lower[rows]))
+            budget.charge(len(lower[rows]))
             parts.append(self._examine(lower[rows], upper[rows], climbs[rows]))
         return Cells.joined(parts)
 

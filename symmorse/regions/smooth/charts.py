@@ -12,13 +12,14 @@ from fractions import Fraction
 from itertools import count
 from typing import NamedTuple
 
-from flint import arb, ctx
+from flint import arb
 
 from symmorse.enclosure import values_at
 from symmorse.exact import Matrix, Vector, ball, dot
 from symmorse.networks import IDENTITY, MLP, SIGMOID, TANH, Activation, Box, Layer
 from symmorse.regions.linear.segments import decimal_near
 from symmorse.regions.linear.stages import ray_of
+from symmorse.runtime import working_precision
 
 MAX_DIMENSION = 5
 _PRECISION = 256
@@ -52,7 +53,7 @@ class Chart(NamedTuple):
         return next(x for x in inputs if self.front.affine(x) in target)
 
     def _arguments(self, sides: Sequence[tuple[Fraction, Fraction]]) -> Vector:
-        return tuple(map(_argument_between, self.front.sigmas, sides))
+        return tuple(map(_argument_between, self.front.sigmas, sides, strict=False))
 
 
 def _argument_between(sigma: Activation, side: tuple[Fraction, Fraction]) -> Fraction:
@@ -61,7 +62,7 @@ def _argument_between(sigma: Activation, side: tuple[Fraction, Fraction]) -> Fra
     if sigma == IDENTITY:
         return middle
     t, below, above = Fraction(0), None, None
-    with ctx.workprec(_PRECISION):
+    with working_precision(_PRECISION):
         while not ball(side[0]) < (value := sigma.jet(ball(t), 0)[0]) < ball(side[1]):
             below, above = (below, t) if value > ball(middle) else (t, above)
             t = 2 * t + 1 if above is None else 2 * t - 1 if below is None else (below + above) / 2

@@ -7,12 +7,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from symmorse.budget import Budget
+from symmorse.budget import Budget, OutOfReach
 from symmorse.enclosure.rounding import quiet
 from symmorse.exact import Vector, nearest_float
 from symmorse.networks import MLP, Box
 from symmorse.regions.counting import decision_regions
-from symmorse.regions.limits import OutOfReach, stopping
 from symmorse.regions.points import class_points
 from symmorse.regions.result import Component, Count, DecisionRegions
 from symmorse.regions.smooth.charts import MAX_DIMENSION, Chart, chart_of
@@ -72,7 +71,7 @@ class _ClassCount:
 
     def work(self, budget: Budget) -> None:
         try:
-            with stopping(budget):
+            with budget.stopping():
                 self._begun = self._begun or self._begin(budget)
                 if self._begun:
                     self._begun[1].settle(budget.share(steps=self._allowance()))

@@ -17,11 +17,10 @@ from itertools import count, pairwise
 import numpy as np
 from flint import arb
 
-from symmorse.budget import Budget
+from symmorse.budget import Budget, OutOfReach
 from symmorse.enclosure.rounding import Indices, Mask
 from symmorse.exact import Vector, float_bounds
 from symmorse.networks import MLP, Box
-from symmorse.regions.limits import OutOfReach, spend
 from symmorse.regions.smooth.cells import Cells, Examiner
 from symmorse.regions.walks import component_roots, fewest_edges
 
@@ -197,7 +196,7 @@ def _meeting_ways(size: int, edges: Indices, seeds: Indices, budget: Budget) -> 
     tails, heads = np.concatenate([edges, edges[:, ::-1]]).T
     meetings, last_depth = [seeds[:0]], np.inf
     for depth in count():
-        spend(budget)
+        budget.charge(0)
         reached, free = owner[tails] >= 0, owner[heads] < 0
         meet = reached & ~free & (owner[tails] != owner[heads])
         meetings.append(np.concatenate([tails[meet], heads[meet]]))

@@ -14,11 +14,10 @@ from symmorse.enclosure.intervals import IntervalPass
 from symmorse.enclosure.layers import FloatLayer, alternating_layers
 from symmorse.enclosure.rounding import Ball
 from symmorse.exact import Vector, find_point
+from symmorse.exact.intervals import LINE, Interval
 from symmorse.networks import MLP, Layer
-from symmorse.networks.activations import Range
 from symmorse.networks.circuit import Circuit
 from symmorse.regions.images import folded_layers
-from symmorse.regions.limits import spend
 
 REDUCTION_LIMIT = 3000
 """The most weights for which equal neurons are looked for."""
@@ -49,13 +48,13 @@ def _has_sign_of_arguments(lead: Layer, before: Layer) -> bool:
 
 def margins_of(network: MLP, label: int, budget: Budget) -> MLP:
     """A network whose outputs are all positive exactly on the class."""
-    spend(budget)
+    budget.charge(0)
     *hidden, last = folded_layers(network).values()
     margins = network.with_layers([*hidden, _leads(last, label)])
     weights = margins.weight_count
     # A reduction drops unused neurons, and with them the places where they are undefined.
     if weights <= REDUCTION_LIMIT and is_continuous(network):
-        reduced = Circuit.of(margins, partial(spend, budget)).network
+        reduced = Circuit.of(margins, partial(budget.charge, 0)).network
         if reduced.layers[0].W.rank() <= margins.layers[0].W.rank():
             margins = reduced.on(network.domain)
     return margins.with_layers([*margins.layers[:-1], _normalised(margins.layers[-1])])
@@ -93,19 +92,19 @@ def wins_throughout(margins: MLP) -> bool | None:
     return (all(positive) and is_continuous(margins)) or None
 
 
-def _sign_on(ranges: Sequence[Range | None], row: Vector) -> bool | None:
+def _sign_on(ranges: Sequence[Interval | None], row: Vector) -> bool | None:
     """Whether an affine form is positive on all or none of a product of ranges, if either."""
-    used = [(w, side or Range(None, None)) for w, side in zip(row, ranges, strict=False) if w]
+    used = [(w, side or LINE) for w, side in zip(row, ranges, strict=False) if w]
 
     def extreme(sign: int) -> Fraction | None:
-        ends = [(w, side.upper if sign * w > 0 else side.lower) for w, side in used]
+        ends = [(w, side.finite_ends[sign * w > 0]) for w, side in used]
         finite = [w * end for w, end in ends if end is not None]
         return sum(finite, row[-1]) if len(finite) == len(ends) else None
 
     least, most = extreme(-1), extreme(1)
     if most is not None and most <= 0:
         return False
-    is_reached = all(w > 0 and side.attains_lower for w, side in used)
+    is_reached = all(w > 0 and side.has_low for w, side in used)
     return (least is not None and (least > 0 or (least == 0 and not is_reached))) or None
 
 

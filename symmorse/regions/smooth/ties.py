@@ -19,7 +19,6 @@ from symmorse.enclosure.rounding import Ball, Interval, Mask
 from symmorse.exact import Floats, Matrix, Vector, find_point, float_above, float_below, vector
 from symmorse.networks import MLP, Box
 from symmorse.networks.circuit import Circuit
-from symmorse.regions.limits import spend
 from symmorse.regions.smooth.bounds import MarginBounds, Slopes
 
 
@@ -39,7 +38,7 @@ class Ties:
         def tied(point: Vector, free: list[int]) -> Mask:
             """Which margins are identically zero as the free inputs move from the point."""
             directions = [[int(i == k and i in free) for i in range(n)] for k in range(n)]
-            face = Circuit.of(margins.restricted(point, directions), partial(spend, budget))
+            face = Circuit.of(margins.restricted(point, directions), partial(budget.charge, 0))
             return np.array([not form.weights and not form.bias for form in face.outputs])
 
         self._points = {p: tied(p, []) for p, near in zip(points, near_zero, strict=False) if near}

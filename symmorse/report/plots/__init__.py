@@ -16,42 +16,42 @@ from symmorse.files import PathLike, replacing
 from symmorse.morse import CriticalPoints
 from symmorse.networks import MLP, NeuralODE, NormalForm
 from symmorse.regions.result import DecisionPath, DecisionRegions
-from symmorse.report.plots import classes, diagrams, landscape, style
+from symmorse.report.plots import classes, diagrams, families, landscape, style, topology  # noqa: F401 (some only register their pictures)
+from symmorse.report.plots.panels import Panel, draws, panels
 from symmorse.statements import Checks, Ledger
 from symmorse.surveys import Survey
 
-Panel = Callable[[Axes], None]
-
-_DRAW: dict[type, Callable[[Any, Axes], None]] = {
-    MLP: diagrams.draw_architecture,
-    NeuralODE: landscape.draw_trajectories,
-    CriticalPoints: landscape.draw_critical_points,
-    DecisionRegions: classes.draw_regions,
-    DecisionPath: classes.draw_path,
-    Ledger: diagrams.draw_dependencies,
-}
+draws(MLP)(diagrams.draw_architecture)
+draws(CriticalPoints)(landscape.draw_critical_points)
+draws(DecisionRegions)(classes.draw_regions)
+draws(DecisionPath)(classes.draw_path)
+draws(Ledger)(diagrams.draw_dependencies)
+panels.register(Checks, lambda checks: panels(checks.network))
+panels.register(NormalForm, lambda form: panels(form.source))
 
 
-def panels(result: Any) -> list[Panel]:
-    """The pictures of a result, the most telling first. It may have none."""
-    if isinstance(result, Analysis):
-        is_small = result.network.inputs <= 2
-        critical = result.critical_points
-        has_points = critical and (critical.points or (is_small and not result.linear_regions))
-        parts = [is_small and result.regions, has_points and critical, result.network]
-        return [panel for part in parts for panel in panels(part)]
-    if isinstance(result, Survey):
-        tallies = {
-            "class": result.classes,
-            "critical points": result.critical_points,
-            "components": result.components,
-        }
-        return [partial(diagrams.draw_tally, result, k, v) for k, v in tallies.items() if v]
-    if isinstance(result, Checks | NormalForm):
-        return panels(result.network if isinstance(result, Checks) else result.source)
-    if isinstance(result, NeuralODE) and result.is_symbolic:
-        return []
-    return [partial(_DRAW[type(result)], result)] if type(result) in _DRAW else []
+@panels.register
+def _of_flow(network: NeuralODE) -> list[Panel]:
+    return [] if network.is_symbolic else [partial(landscape.draw_trajectories, network)]
+
+
+@panels.register
+def _of_analysis(result: Analysis) -> list[Panel]:
+    is_small = result.network.inputs <= 2
+    critical = result.critical_points
+    has_points = critical and (critical.points or (is_small and not result.linear_regions))
+    parts = [is_small and result.regions, has_points and critical, result.network]
+    return [panel for part in parts for panel in panels(part)]
+
+
+@panels.register
+def _of_survey(result: Survey) -> list[Panel]:
+    tallies = {
+        "class": result.classes,
+        "critical points": result.critical_points,
+        "components": result.components,
+    }
+    return [partial(diagrams.draw_tally, result, k, v) for k, v in tallies.items() if v]
 
 
 @contextmanager

@@ -104,7 +104,7 @@ def draw_dependencies(ledger: Ledger, ax: Axes) -> None:
     style.legend_below(ax, [Patch(label=label, **look) for label, _, look in kinds], drop=0)
 
 
-def _layered(graph: "nx.DiGraph[str]") -> dict[str, tuple[float, float]]:
+def _layered(graph: nx.DiGraph[str]) -> dict[str, tuple[float, float]]:
     """Columns by depth, each sorted towards its neighbours so that few arrows cross."""
     columns = [sorted(names) for names in nx.topological_generations(graph)]
     height: dict[str, float] = {}

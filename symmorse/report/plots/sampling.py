@@ -1,69 +1,33 @@
 """Networks in plain floats. Pictures use these; no verdict does."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from symmorse.exact import Floats, nearest_float
 from symmorse.networks import (
     MLP,
-    Activation,
     Box,
-    Custom,
-    Elu,
-    Expression,
     Layer,
     Network,
     NeuralODE,
-    PiecewiseLinear,
+    layered,
 )
+from symmorse.networks.walk import estimates
 
 TIME_STEPS = 200
 POINTS_AT_ONCE = 8192
 LARGEST = 1e300
 
-_FUNCTIONS: Mapping[str, Any] = {
-    "sigmoid": special.expit,
-    "softplus": lambda t: np.logaddexp(0, t),
-    "erf": special.erf,
-}
-
-
-def _function(name: str) -> Any:
-    return _FUNCTIONS.get(name) or getattr(np, name)
-
-
-def _formula(expression: Expression, symbols: Mapping[str, Any]) -> Any:
-    def apply(node: Expression, values: list[Any]) -> Any:
-        if node.head == "**":
-            return np.power(values[0], float(node.value))
-        return _function(node.head)(values[0]) if values else np.pi
-
-    return expression.evaluate(symbols, lambda x: np.float64(nearest_float(x)), apply)
-
-
-def _activated(sigma: Activation, t: Floats) -> Any:
-    if isinstance(sigma, Custom):
-        return _formula(sigma.expression, {"t": t})
-    if isinstance(sigma, PiecewiseLinear | Elu):
-        return np.where(t > 0, t, float(sigma.alpha) * (np.expm1(t) if sigma.name == "elu" else t))
-    return _function(sigma.name)(t)
-
 
 def _affine(layer: Layer, h: Floats) -> Floats:
-    return layer.W.floats @ h + layer.b.floats
+    return np.asarray(layer.W.floats @ h + layer.b.floats)
 
 
 def layer_values(network: MLP, x: Floats) -> Iterator[tuple[Floats, Floats]]:
     """Each layer before and after its activations, with a column per point."""
-    for layer in network.layers:
-        a = _affine(layer, x)
-        x = a.copy()
-        for k, sigma in enumerate(layer.activations or ()):
-            x[k] = _activated(sigma, a[k])
-        yield a, x
+    return estimates(network.layers, x)
 
 
 def trajectories(network: NeuralODE, x: Floats) -> Iterator[Floats]:
@@ -73,7 +37,7 @@ def trajectories(network: NeuralODE, x: Floats) -> Iterator[Floats]:
         if isinstance(network.field, MLP):
             return values(network.field, h)
         symbols = {"t": np.float64(t), **dict(zip(network.state_names, h, strict=True))}
-        return np.array([_formula(f, symbols) + np.zeros(h.shape[1]) for f in network.field])
+        return np.array([f.estimate(symbols) + np.zeros(h.shape[1]) for f in network.field])
 
     h, dt = _affine(network.lift, x), float(network.T) / TIME_STEPS
     yield h
@@ -93,7 +57,7 @@ def values(network: Network, x: Floats) -> Floats:
         for h in trajectories(network, x):
             end = h
         return _affine(network.readout, end)
-    for _, h in layer_values(network, x):
+    for _, h in layer_values(layered(network), x):
         end = h
     return end
 

@@ -6,20 +6,17 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache, wraps
 from itertools import pairwise
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate
 
 from symmorse.exact import Matrix, Vector
 from symmorse.lazy import st
 from symmorse.networks import MLP, ActivationLike, Architecture, DomainLike, Layer, Network
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
 SMOOTH = ("tanh", "softplus", "sigmoid")
 
 
 @cache
-def _drawn_by() -> Callable[[Callable[[st.DrawFn], T]], st.SearchStrategy[T]]:
+def _drawn_by[T]() -> Callable[[Callable[[st.DrawFn], T]], st.SearchStrategy[T]]:
     @st.composite
     def drawn(draw: st.DrawFn, build: Callable[[st.DrawFn], T]) -> T:
         return build(draw)
@@ -27,7 +24,9 @@ def _drawn_by() -> Callable[[Callable[[st.DrawFn], T]], st.SearchStrategy[T]]:
     return drawn
 
 
-def composite(build: Callable[Concatenate[st.DrawFn, P], T]) -> Callable[P, st.SearchStrategy[T]]:
+def composite[**P, T](
+    build: Callable[Concatenate[st.DrawFn, P], T],
+) -> Callable[P, st.SearchStrategy[T]]:
     """Hypothesis's `composite`, but Hypothesis loads only when the strategy is asked for."""
 
     @wraps(build)

@@ -84,7 +84,7 @@ FAULTS = [
     ),
     Fault(
         "a root of zero counts as smooth",
-        "symmorse/networks/intervals.py",
+        "symmorse/networks/formula_bounds.py",
         "if analytic and exponent.denominator > 1 and parts[0].sign <= 0:",
         "if False:",
         "tests/networks/test_activations_custom.py -k test_properties",

@@ -153,7 +153,7 @@ def gradient_models(random):
         gradient = f.gradient(
             [real(a + size * (t + 1) / 2) for (a, _), t in zip(box, outer, strict=True)]
         )
-        terms = [prod(map(pow, u, exponents)) for exponents in model.basis.exponents]
+        terms = [prod(map(pow, u, exponents, strict=False)) for exponents in model.basis.exponents]
         for slope, row, errors in zip(
             gradient, model.polynomial.tolist(), model.errors.tolist(), strict=True
         ):

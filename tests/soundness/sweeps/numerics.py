@@ -60,7 +60,7 @@ def chains_of_ball_arithmetic(random):
     for operation in random.choices(
         [operator.add, operator.sub, operator.mul, operator.matmul], k=4
     ):
-        found, truth = map(operation, (found, truth), operand())
+        found, truth = map(operation, (found, truth), operand(), strict=False)
         assert (found.lower <= truth).all() and (truth <= found.upper).all()
     return bool(np.isfinite(found.rad).any())
 

@@ -114,7 +114,9 @@ def certified_smooth_networks_have_convex_images(random):
         fits = second.outputs > 1 and first.W.has_full_rank() and not hidden.is_piecewise_linear
         if fits and certified_by(MLP([first, second, readout])):
             break
-    A = Polyhedra.box([sigma.range[:2] for sigma in first.sigmas]).image(second.W, second.b.entries)
+    A = Polyhedra.box([sigma.range.finite_ends for sigma in first.sigmas]).image(
+        second.W, second.b.entries
+    )
     (piece,) = A.pieces
     normals = [face.row[:-1] for face in piece.faces]
     is_box = all(sum(map(bool, normal)) == 1 for normal in normals)

@@ -9,11 +9,12 @@ import numpy as np
 from flint import fmpq_poly
 
 from symmorse import MLP, Budget, InputError, Layer, Matrix, activation
+from symmorse.exact.intervals import Interval, MaybeUndefined
 from symmorse.morse import critical_points, is_constant, is_critical, is_degenerate
 from symmorse.morse.structure.far_field import box_around_critical_points
 from symmorse.networks import Box
 from symmorse.networks.expressions import FUNCTIONS
-from symmorse.networks.intervals import Interval, MaybeUndefined, formula_bounds
+from symmorse.networks.formula_bounds import formula_bounds
 from tests.oracles.sampled_critical_points import FORMULAS, check_against_samples, derivatives
 from tests.soundness.harness import sweep
 
@@ -393,7 +394,7 @@ def formula_ranges(random):
             slack = 1e-40 * (1 + abs(value))
             assert mpmath.mpmathify(bounds.low) - slack <= value
             assert value <= mpmath.mpmathify(bounds.high) + slack
-    except (InputError, MaybeUndefined, OverflowError):
+    except InputError, MaybeUndefined, OverflowError:
         return False
     return True
 
@@ -411,7 +412,7 @@ def activation_properties(random):
         points = sorted({F(random.randint(-60, 60), 12) for _ in range(30)} | {0, 1})
         values = [in_mpmath(sigma.expression, t) for t in points]
         steps = [in_mpmath(sigma.expression, t + F(1, 10**15)) for t in points]
-    except (InputError, OverflowError):
+    except InputError, OverflowError:
         return False
     slopes = [(b - a) * 10**15 for a, b in zip(values, steps, strict=True)]
     increasing, regular = sigma.is_increasing(), sigma.is_regular()

@@ -10,25 +10,19 @@ from itertools import combinations
 
 from flint import arb, arb_poly, ctx
 
-from symmorse.budget import Budget
+from symmorse.budget import Budget, OutOfReach
 from symmorse.exact import ball, float_above, float_below, fraction
+from symmorse.exact.intervals import Interval, is_infinite
 from symmorse.morse.pointwise import exact_series
 from symmorse.morse.search import search_mlp
-from symmorse.morse.structure.findings import (
-    Findings,
-    OutOfBudget,
-    Point,
-    sign_of,
-    simplest_between,
-    spend,
-)
+from symmorse.morse.structure.findings import Findings, Point, sign_of, simplest_between
 from symmorse.morse.structure.line.series import LineFunction
 from symmorse.morse.structure.line.tails import Stretch
 from symmorse.morse.structure.slopes import by_slopes
 from symmorse.networks import Box, Custom
 from symmorse.networks.circuit import Circuit
 from symmorse.networks.closed_forms import ClosedForm, NoClosedForm
-from symmorse.networks.intervals import Interval, is_infinite
+from symmorse.runtime import working_precision
 
 MAX_MULTIPLICITY = 24
 MAX_WAITING = 1000
@@ -60,7 +54,7 @@ def at_right_angles(circuit: Circuit, side: Interval, budget: Budget) -> Finding
         w, b = form.weights[0], form.bias
         nearest = round((w * side.middle + b) * Fraction(226, 355))
         for k in sorted(range(nearest - 8, nearest + 9), key=lambda k: abs(k - nearest)):
-            spend(budget, function.cost)
+            budget.charge(function.cost)
             x = (ClosedForm.pi() * Fraction(k, 2) - b) * (1 / w)
             point = Point((x.enclose(),), None) if k else Point.at([-b / w], None)
             terms = function.derivatives(point.balls[0], 1)
@@ -111,13 +105,13 @@ class _Isolation:
             # A root of unknown multiplicity can never be isolated, and may begin a flat stretch.
             while 0 < len(self.waiting) <= MAX_WAITING and all(self.multiplicities.values()):
                 piece, depth = self.waiting[0]
-                with ctx.workprec(self._precision(piece)):
+                with working_precision(self._precision(piece)):
                     if not self._is_settled(piece, depth):
                         self._split(piece, depth)
                 self.waiting.popleft()
         except KeyboardInterrupt:
             self.budget.interrupt()
-        except OutOfBudget:
+        except OutOfReach:
             pass
         left = _merged([*self.abandoned, *(piece for piece, _ in self.waiting)])
         return Findings(self._summary(left), tuple(self.points), not left, open_boxes=left)
@@ -170,7 +164,7 @@ class _Isolation:
         yield from (-b / w for w, b in self.lines + crossings if w and -b / w in piece)
 
     def _derivatives(self, x: arb, order: int) -> list[arb]:
-        spend(self.budget, self.function.cost * (1 + order**2 // 64))
+        self.budget.charge(self.function.cost * (1 + order**2 // 64))
         return self.function.derivatives(x, order)
 
     def _is_settled(self, piece: Interval, depth: int) -> bool:
@@ -178,7 +172,7 @@ class _Isolation:
         if is_infinite(piece.low) and is_infinite(piece.high):
             return False
         if not piece.is_bounded or piece.high - piece.low > 2 * self.unit:
-            spend(self.budget, self.function.cost)
+            self.budget.charge(self.function.cost)
             if Stretch(piece).has_no_root(self.function):
                 return True
         if self.has_custom and self._has_bounded_slopes(piece):
@@ -229,7 +223,7 @@ class _Isolation:
         closed = Interval(piece.low, piece.high, has_low, has_high)
         if has_low and has_high:
             return False
-        spend(self.budget, 20 * self.function.cost)
+        self.budget.charge(20 * self.function.cost)
         return by_slopes(self.circuit.network, (closed,), self.budget) is not None
 
     def _has_no_root_past_cancellation(self, tail: Interval) -> bool:
@@ -247,7 +241,7 @@ class _Isolation:
         return self.signs[x]
 
     def _doubtful_sign(self, x: Fraction) -> int | None:
-        with ctx.workprec(ctx.prec + 1024):
+        with working_precision(ctx.prec + 1024):
             terms = self._derivatives(ball(x), MAX_MULTIPLICITY)
         multiplicity = next((m for m, term in enumerate(terms) if not term.contains(0)), None)
         if multiplicity == 0:

@@ -14,12 +14,12 @@ from typing import NamedTuple
 from flint import arb, fmpq
 
 from symmorse.exact import ball, to_fmpq
+from symmorse.exact.intervals import Interval, is_infinite
 from symmorse.morse.structure.line.series import FlintForm, LineFunction
 from symmorse.networks import SIGMOID, SOFTPLUS, TANH, Activation, Elu
 from symmorse.networks.circuit import Circuit, Form
 from symmorse.networks.closed_forms import ZERO, ClosedForm, NoClosedForm
 from symmorse.networks.exact_series import ExactSeries
-from symmorse.networks.intervals import Interval, is_infinite
 
 _NONE = fmpq(0)
 _LOGISTIC = (TANH, SIGMOID, SOFTPLUS)
@@ -194,7 +194,7 @@ def limit_at(circuit: Circuit, side: int) -> ClosedForm | float:
             asymptotes[v] = slope, ExactSeries([offset]).activated(sigma).terms[0]
         elif not (sigma in _LOGISTIC or isinstance(sigma, Elu)) or sigma.range is None:
             raise NoClosedForm
-        elif (end := sigma.range.upper if slope > 0 else sigma.range.lower) is None:
+        elif (end := sigma.range.finite_ends[slope > 0]) is None:
             asymptotes[v] = slope, offset
         else:
             asymptotes[v] = Fraction(0), ClosedForm.of(end)

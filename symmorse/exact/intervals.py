@@ -11,12 +11,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from flint import arb, ctx, fmpq_poly
+from flint import arb
 
-from symmorse.exact import ball, float_bounds, fraction, to_fmpq
-from symmorse.networks.activations import NAMED, Activation, Range
-from symmorse.networks.expressions import ARITHMETIC, Expression
-from symmorse.networks.series import as_polynomial
+from symmorse.exact.numbers import ball, float_bounds
 
 End = Any
 """A Fraction, or an infinite float."""
@@ -49,11 +46,18 @@ class Interval:
         return Interval(low, high, not is_infinite(low), not is_infinite(high))
 
     @staticmethod
-    def of(image: Range | None) -> Interval:
-        if image is None:
-            return Interval()
-        low = -math.inf if image.lower is None else image.lower
-        return Interval(low, math.inf if image.upper is None else image.upper, image.attains_lower)
+    def closed(low: Any, high: Any) -> Interval:
+        """With the ends that are given; None is an infinite end."""
+        lower = -math.inf if low is None else Fraction(low)
+        upper = math.inf if high is None else Fraction(high)
+        return Interval(lower, upper, low is not None, high is not None)
+
+    @property
+    def finite_ends(self) -> tuple[Fraction | None, Fraction | None]:
+        """None stands for an infinite end."""
+        return (None if is_infinite(self.low) else self.low), (
+            None if is_infinite(self.high) else self.high
+        )
 
     @property
     def is_bounded(self) -> bool:
@@ -181,64 +185,3 @@ def _hull(ends: list[tuple[End, bool]]) -> Interval:
     low, open_low = min((end, not has) for end, has in ends)
     high, has_high = max(ends)
     return Interval(low, high, not open_low, has_high)
-
-
-def rising_image(sigma: Activation, x: Interval) -> Interval:
-    """The image under a strictly increasing activation."""
-    return x.rising(lambda t: sigma.jet(t, 0)[0], Interval.of(sigma.range))
-
-
-def formula_bounds(formula: Expression, t: Interval, analytic: bool = False) -> Interval:
-    """Bounds on a formula in t. Raises MaybeUndefined unless it is continuous, or analytic."""
-
-    def bounds(node: Expression) -> Interval:
-        parts = [bounds(argument) for argument in node.arguments]
-        match node.head:
-            case "symbol":
-                return t
-            case "number":
-                return Interval.point(node.value)
-            case "pi":
-                return Interval.around(arb.pi())
-            case "+" | "-" | "*" | "/":
-                plain: Interval = ARITHMETIC[node.head](*parts)
-                return plain & _polynomial_bounds(node, t)
-            case "**" | "sqrt":
-                exponent = Fraction(1, 2) if node.head == "sqrt" else node.value
-                if analytic and exponent.denominator > 1 and parts[0].sign <= 0:
-                    raise MaybeUndefined
-                return parts[0].__pow__(exponent)
-        return _function(node.head, parts[0])
-
-    with ctx.workprec(64):
-        return bounds(formula)
-
-
-def _polynomial_bounds(formula: Expression, t: Interval) -> Interval:
-    """Expanded at its end, a polynomial has one sign on a far half-line, unlike its terms."""
-    if is_infinite(t.low) == is_infinite(t.high):
-        return Interval()
-    end, direction = (t.high, -1) if is_infinite(t.low) else (t.low, 1)
-    expanded = as_polynomial(formula, fmpq_poly([to_fmpq(end), direction]))
-    if expanded is None:
-        return Interval()
-    distance = Interval(Fraction(0), math.inf, True)
-    terms = (distance.scaled(fraction(c)) for c in expanded.coeffs()[1:])
-    return sum(terms, Interval.point(fraction(expanded[0])))
-
-
-def _function(name: str, x: Interval) -> Interval:
-    if name in NAMED:
-        return rising_image(NAMED[name], x)
-    function, one = getattr(arb, name), Fraction(1)
-    match name:
-        case "sin" | "cos":
-            return Interval.around(function(x.ball)) & Interval(-one, one, True, True)
-        case "cosh":
-            return abs(x).rising(function, Interval(one, math.inf, True))
-        case "log" if x.sign <= 0:
-            raise MaybeUndefined
-        case "atan":
-            right_angle = Interval.around(arb.pi() / 2).high
-            return x.rising(function, Interval(-right_angle, right_angle))
-    return x.rising(function, {"exp": POSITIVE, "erf": Interval(-one, one)}.get(name, Interval()))

@@ -1,0 +1,5 @@
+"""The prove command."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The topology command."""
+
+import click
+
+COMMANDS: list[click.Command] = []

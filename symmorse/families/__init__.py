@@ -1,0 +1,1 @@
+"""Families of networks: ranks under conditions, bifurcation diagrams and robustness."""

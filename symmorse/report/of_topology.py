@@ -1,0 +1,1 @@
+"""The reports on Betti numbers, extrema and barcodes."""

@@ -1,0 +1,1 @@
+"""Bifurcation and phase diagrams."""

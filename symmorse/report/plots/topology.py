@@ -1,0 +1,1 @@
+"""Merge trees, barcodes and the connections on a landscape."""

@@ -1,0 +1,1 @@
+"""The shape of regions and landscapes: Betti numbers, extrema and merge trees."""
