@@ -19,6 +19,7 @@ class Evidence(StrEnum):
 
     EXACT = "exact arithmetic"
     ENCLOSURE = "rigorous enclosure"
+    REAL_ARITHMETIC = "real arithmetic, by z3"
     THEOREM = "theorem"
 
 

@@ -1,5 +1,6 @@
 """Networks, their activations and domains, and the files that hold them."""
 
+from symmorse.exact.expressions import Expression
 from symmorse.networks.activations import (
     ELU,
     IDENTITY,
@@ -15,7 +16,6 @@ from symmorse.networks.activations import (
 from symmorse.networks.architecture import Architecture, architecture, bottlenecks
 from symmorse.networks.custom import Custom
 from symmorse.networks.domain import Box, DomainLike
-from symmorse.networks.expressions import Expression
 from symmorse.networks.graph import Graph, Network
 from symmorse.networks.layering import around_flow, as_written, has_flow, layered
 from symmorse.networks.layers import ActivationLike, Layer, activation

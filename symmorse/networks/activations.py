@@ -14,9 +14,9 @@ import numpy as np
 from flint import arb
 
 from symmorse.exact import Floats, ball
+from symmorse.exact.expressions import Expression
 from symmorse.exact.intervals import LINE, POSITIVE, Interval
 from symmorse.lazy import sympy
-from symmorse.networks.expressions import Expression
 from symmorse.verdict import Verdict, as_verdict, proved, refuted, undecided
 
 _NARROW = 2**-20

@@ -6,6 +6,7 @@ A formula is enough. The facts beside it save proving them anew, and each is tes
 import math
 from dataclasses import dataclass, field
 
+from symmorse.exact.expressions import Expression
 from symmorse.exact.intervals import LINE, Interval
 from symmorse.networks.activations import (
     ELU,
@@ -18,7 +19,6 @@ from symmorse.networks.activations import (
     Activation,
 )
 from symmorse.networks.custom import Custom
-from symmorse.networks.expressions import Expression
 from symmorse.verdict import Verdict, proved
 
 

@@ -10,12 +10,12 @@ from typing import Any
 from flint import arb
 
 from symmorse.exact import Floats, ball
+from symmorse.exact.expressions import Expression
 from symmorse.exact.intervals import LINE, Interval, MaybeUndefined
 from symmorse.lazy import sympy
 from symmorse.networks import formula_proofs as proofs
 from symmorse.networks.activations import Activation
 from symmorse.networks.closed_forms import ClosedForm
-from symmorse.networks.expressions import Expression
 from symmorse.networks.formula_bounds import formula_bounds
 from symmorse.networks.series import taylor_coefficients
 from symmorse.runtime import working_precision

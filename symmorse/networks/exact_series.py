@@ -6,9 +6,9 @@ import math
 from collections.abc import Iterable
 from fractions import Fraction
 
+from symmorse.exact.expressions import Expression
 from symmorse.networks.activations import Activation, Elu, PiecewiseLinear
 from symmorse.networks.closed_forms import ONE, ZERO, ClosedForm, NoClosedForm
-from symmorse.networks.expressions import Expression
 from symmorse.networks.series import slope_of
 from symmorse.runtime import working_precision
 

@@ -8,9 +8,9 @@ from fractions import Fraction
 from flint import arb, fmpq_poly
 
 from symmorse.exact import fraction, to_fmpq
+from symmorse.exact.expressions import ARITHMETIC, Expression
 from symmorse.exact.intervals import LINE, POSITIVE, Interval, MaybeUndefined, is_infinite
 from symmorse.networks.activations import LOGISTIC, Activation
-from symmorse.networks.expressions import ARITHMETIC, Expression
 from symmorse.networks.series import as_polynomial
 from symmorse.runtime import working_precision
 

@@ -15,11 +15,11 @@ from flint import arb, fmpq_poly
 from symmorse.budget import bounded
 from symmorse.errors import InputError
 from symmorse.exact import fraction, rational
+from symmorse.exact.expressions import Expression
 from symmorse.exact.intervals import Interval, MaybeUndefined
 from symmorse.lazy import sympy
 from symmorse.networks.closed_forms import ClosedForm, NoClosedForm
 from symmorse.networks.exact_series import ExactSeries
-from symmorse.networks.expressions import Expression
 from symmorse.networks.formula_bounds import formula_bounds
 from symmorse.networks.series import as_polynomial, taylor_coefficients
 

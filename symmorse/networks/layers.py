@@ -11,10 +11,10 @@ from typing import Any
 
 from symmorse.errors import InputError, at, quoted
 from symmorse.exact import Matrix, MatrixLike, Vector, rational
+from symmorse.exact.expressions import Expression
 from symmorse.networks.activations import IDENTITY, Activation, Elu, PiecewiseLinear
 from symmorse.networks.catalogue import NAMED
 from symmorse.networks.custom import Custom
-from symmorse.networks.expressions import Expression
 
 ActivationLike = Any
 """A name, {"name": …, "alpha": …}, {"expr": …}, a SymPy expression in t, or an Activation."""

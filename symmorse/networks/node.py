@@ -9,9 +9,9 @@ from typing import Any
 
 from symmorse.errors import InputError, at, quoted
 from symmorse.exact import Matrix, MatrixLike, rational
+from symmorse.exact.expressions import Expression
 from symmorse.lazy import sympy
 from symmorse.networks.domain import Box, DomainLike
-from symmorse.networks.expressions import Expression
 from symmorse.networks.layers import Layer
 from symmorse.networks.mlp import MLP
 

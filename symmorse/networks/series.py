@@ -8,8 +8,8 @@ from functools import cache
 from flint import arb, arb_poly, fmpq_poly
 
 from symmorse.exact import ball, to_fmpq
+from symmorse.exact.expressions import ARITHMETIC, MAX_DEGREE, Expression
 from symmorse.networks.activations import LOGISTIC
-from symmorse.networks.expressions import ARITHMETIC, MAX_DEGREE, Expression
 
 MAX_POLYNOMIAL_BITS = 10**7
 

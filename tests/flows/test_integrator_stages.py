@@ -17,7 +17,7 @@ from symmorse.enclosure.flow.integrator import integrate_points
 from symmorse.enclosure.flow.polynomials import basis_of
 from symmorse.enclosure.flow.program import compiled
 from symmorse.enclosure.rounding import Ball, quiet
-from symmorse.networks.expressions import FUNCTIONS
+from symmorse.exact.expressions import FUNCTIONS
 from tests.oracles.trajectories import Trajectories
 
 FORMULAS = [

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from symmorse import activation
 from symmorse.exact import ball
+from symmorse.exact.expressions import FUNCTIONS
 from symmorse.exact.intervals import Interval, MaybeUndefined
 from symmorse.networks import Expression
 from symmorse.networks.closed_forms import ClosedForm, NoClosedForm
 from symmorse.networks.exact_series import ExactSeries
-from symmorse.networks.expressions import FUNCTIONS
 from symmorse.networks.formula_bounds import formula_bounds
 from symmorse.networks.series import as_polynomial
 

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from symmorse import MLP, InputError, NeuralODE
 from symmorse.exact import rational
+from symmorse.exact.expressions import FUNCTIONS
 from symmorse.exact.numbers import exact_decimal
 from symmorse.networks import Expression, from_data, to_data
-from symmorse.networks.expressions import FUNCTIONS
 from symmorse.networks.readers import json_format, nnet
 from symmorse.networks.readers.json_writing import to_text
 

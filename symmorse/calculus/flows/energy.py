@@ -12,10 +12,10 @@ from symmorse.budget import Budget
 from symmorse.calculus.flows.fields import Formulas
 from symmorse.calculus.flows.orders import REALS, Degree, Ranges, growth, interval_of
 from symmorse.exact import find_point
+from symmorse.exact.expressions import ARITHMETIC
 from symmorse.exact.intervals import Interval
 from symmorse.networks import Expression
 from symmorse.networks.closed_forms import ClosedForm, NoClosedForm
-from symmorse.networks.expressions import ARITHMETIC
 
 Monomial = frozenset[tuple[Expression, int]]
 """Powers of parts that cannot be multiplied out, such as h1 and sin(t)."""

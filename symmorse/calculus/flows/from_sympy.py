@@ -8,9 +8,9 @@ from itertools import count
 from typing import Any
 
 from symmorse.calculus.flows.orders import REALS, Ranges, interval_of
+from symmorse.exact.expressions import FUNCTIONS, MAX_CONSTANT_BITS, MAX_DEGREE, Expression
 from symmorse.exact.intervals import Interval
 from symmorse.lazy import sympy
-from symmorse.networks.expressions import FUNCTIONS, MAX_CONSTANT_BITS, MAX_DEGREE, Expression
 
 _MOST_NODES = 8000
 

@@ -10,8 +10,8 @@ from flint import arb
 
 from symmorse.enclosure.flow.forms import Form, differentiate
 from symmorse.enclosure.point import ball_matrix
+from symmorse.exact.expressions import Expression
 from symmorse.networks import IDENTITY, MLP, Activation, Custom, Elu, NeuralODE, PiecewiseLinear
-from symmorse.networks.expressions import Expression
 from symmorse.networks.series import enclose_expression
 
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from symmorse.errors import InputError, at, quoted
 from symmorse.exact import Matrix, to_fmpq
+from symmorse.exact.expressions import Expression
 from symmorse.exact.numbers import MAX_NUMBER_LENGTH, exact_decimal
 from symmorse.networks.activations import Activation, Elu, PiecewiseLinear
 from symmorse.networks.catalogue import NAMED
 from symmorse.networks.custom import Custom
-from symmorse.networks.expressions import Expression
 from symmorse.networks.graph import Network
 from symmorse.networks.layers import Layer
 from symmorse.networks.mlp import MLP

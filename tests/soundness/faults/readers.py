@@ -50,7 +50,7 @@ FAULTS = [
     ),
     Fault(
         "a long sum loses its signs",
-        "symmorse/networks/expressions.py",
+        "symmorse/exact/expressions.py",
         "left[0][0] == right[0][0]",
         "right[0][0]",
         "tests/networks/test_parsers.py",

@@ -9,11 +9,11 @@ import numpy as np
 from flint import fmpq_poly
 
 from symmorse import MLP, Budget, InputError, Layer, Matrix, activation
+from symmorse.exact.expressions import FUNCTIONS
 from symmorse.exact.intervals import Interval, MaybeUndefined
 from symmorse.morse import critical_points, is_constant, is_critical, is_degenerate
 from symmorse.morse.structure.far_field import box_around_critical_points
 from symmorse.networks import Box
-from symmorse.networks.expressions import FUNCTIONS
 from symmorse.networks.formula_bounds import formula_bounds
 from tests.oracles.sampled_critical_points import FORMULAS, check_against_samples, derivatives
 from tests.soundness.harness import sweep

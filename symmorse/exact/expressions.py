@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from symmorse.errors import InputError, quoted
-from symmorse.exact import nearest_float, rational
+from symmorse.exact.numbers import nearest_float, rational
 from symmorse.lazy import sympy
 
 FUNCTIONS = frozenset(
