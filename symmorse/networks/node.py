@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symmorse.errors import InputError, at, quoted
 from symmorse.exact import Matrix, MatrixLike, rational
@@ -15,17 +15,26 @@ from symmorse.networks.domain import Box, DomainLike
 from symmorse.networks.layers import Layer
 from symmorse.networks.mlp import MLP
 
+if TYPE_CHECKING:
+    from symmorse.networks.graph import Graph
+
 Field = tuple[Expression, ...] | MLP
 
 
 @dataclass(frozen=True, init=False)
 class NeuralODE:
-    """The field is an MLP, or a formula in t, h1…hm for each coordinate."""
+    """The field is a network, or a formula in t, h1…hm for each coordinate.
+
+    With `time=True`, a network's first input is t. Time is not a state. A `Graph` is kept in its
+    layered form.
+    """
 
     name: str | None = field(compare=False)
     notes: tuple[str, ...] = field(compare=False)
     lift: Layer
     field: Field
+    time: bool
+    """Whether the field is a network that reads t. Formulas name it instead."""
     T: Fraction
     readout: Layer
     domain: Box | None
@@ -33,12 +42,13 @@ class NeuralODE:
     def __init__(
         self,
         W: MatrixLike,
-        field: MLP | Sequence[Any],
+        field: MLP | Graph | Sequence[Any],
         W_out: MatrixLike,
         *,
         b: MatrixLike = None,
         b_out: MatrixLike = None,
         T: Any = 1,
+        time: bool = False,
         domain: DomainLike = None,
         name: str | None = None,
         notes: Iterable[str] = (),
@@ -52,8 +62,11 @@ class NeuralODE:
             duration = rational(T)
             if duration <= 0:
                 raise InputError(f"must be positive, got {duration}")
+        if not isinstance(time, bool):
+            raise InputError(f"time: expected true or false, got {quoted(time)}")
         with at("field"):
-            checked = _field(field, lift.outputs)
+            checked = _field(field, lift.outputs, time)
+        self.__dict__.update(time=time and isinstance(checked, MLP))
         self.__dict__.update(lift=lift, field=checked, T=duration, readout=readout, name=name)
         self.__dict__.update(domain=Box.of(domain, lift.inputs), notes=tuple(notes))
 
@@ -98,7 +111,8 @@ class NeuralODE:
             "W_out": self.readout.W,
             "b_out": self.readout.b,
         }
-        rest = {key: getattr(self, key) for key in ("field", "T", "domain", "name", "notes")}
+        kept = "field", "time", "T", "domain", "name", "notes"
+        rest = {key: getattr(self, key) for key in kept}
         arguments: dict[str, Any] = ends | rest | changes
         return NeuralODE(**arguments)
 
@@ -137,10 +151,14 @@ class NeuralODE:
             field = [str(substituted(formula, parsed)) for formula in self.field]
         return self.replace(W=lift.W, b=lift.b, field=field, W_out=readout.W, b_out=readout.b)
 
+    def field_inputs[T](self, t: T, h: Iterable[T]) -> list[T]:
+        """What a field that is a network reads, in order."""
+        return [t, *h] if self.time else list(h)
+
     def field_formula(self, t: Any, h: Sequence[Any]) -> sympy.Matrix:
         """f(t, h) in SymPy."""
         if isinstance(self.field, MLP):
-            return self.field.formula(h)
+            return self.field.formula(self.field_inputs(t, h))
         values = dict(zip(self.state_names, h, strict=True))
         return sympy.Matrix([formula.to_sympy(t=t, **values) for formula in self.field])
 
@@ -160,13 +178,17 @@ def _state_names(states: int) -> list[str]:
     return [f"h{i + 1}" for i in range(states)]
 
 
-def _field(source: MLP | Sequence[Any], states: int) -> Field:
-    if isinstance(source, MLP):
-        if (source.inputs, source.outputs) != (states, states):
-            raise InputError(
-                f"maps {source.inputs} to {source.outputs} values, not {states} states"
-            )
-        return source
+def _field(source: MLP | Graph | Sequence[Any], states: int, time: bool) -> Field:
+    from symmorse.networks.graph import Graph  # a graph may hold a neural ODE
+    from symmorse.networks.layering import layered
+
+    if isinstance(source, MLP | Graph):
+        if (source.inputs, source.outputs) != (states + time, states):
+            wanted = f"the time and {states} states to their slopes" if time else f"{states} states"
+            reads_time = (source.inputs, source.outputs) == (states + 1, states)
+            hint = "; if its first input is t, set time to true" if reads_time else ""
+            raise InputError(f"maps {source.inputs} to {source.outputs} values, not {wanted}{hint}")
+        return layered(source)
     if isinstance(source, str | Mapping) or not isinstance(source, Sized) or len(source) != states:
         raise InputError(f"expected {states} formulas, one per state, got {quoted(source)}")
     formulas = []

@@ -160,7 +160,7 @@ def solved_states(
         return None
     if not network.is_symbolic:  # then all networks with this field share one answer
         zeros = Matrix.zeros(network.states, 1)
-        network = NeuralODE(zeros, network.field, zeros.T)
+        network = NeuralODE(zeros, network.field, zeros.T, time=network.time)
     solved = _solve(network, budget)
     return {name: solved[name] for name in needed} if needed <= solved.keys() else None
 

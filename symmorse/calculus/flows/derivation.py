@@ -165,7 +165,8 @@ class _Writer:
             equations.extend(_equations(names, values))
             return names
 
-        h, A, passes = sympy.Matrix(self.symbols.h), sympy.eye(field.inputs), []
+        h, passes = sympy.Matrix(self.network.field_inputs(self.symbols.t, self.symbols.h)), []
+        A = h.jacobian(self.symbols.h)
         for k, layer in enumerate(field.layers, 1):
             W = layer.W.to_sympy()
             u, J = named("u", k, W * h + layer.b.to_sympy()), named("J", k, W * A)
@@ -174,7 +175,7 @@ class _Writer:
             first, second = (sympy.diag(*(s.derivative(x, n) for s, x in neurons)) for n in (1, 2))
             A = first * J
             passes.append((k, W, J, first, second))
-        z, B = p, sympy.zeros(field.inputs)
+        z, B = p, sympy.zeros(field.outputs)
         for k, W, J, first, second in reversed(passes):
             B += J.T * sympy.diag(*second * z) * J
             z = named("z", k - 1, W.T * (first * z)) if k > 1 else z

@@ -26,7 +26,7 @@ def field_formulas(network: NeuralODE) -> Formulas | None:
     is_analytic = all(isinstance(s, Custom) or s.is_smooth().is_proved for s in field.activations)
     if not is_analytic or field.is_symbolic or not _is_small(field):
         return None
-    h = [Expression("symbol", value=name) for name in names]
+    h = [Expression("symbol", value=name) for name in network.field_inputs("t", names)]
     for layer in field.layers:
         rows = zip(layer.sigmas, layer.W.rows, layer.b.entries, strict=True)
         h = [_activated(sigma, _affine(row, h, bias)) for sigma, row, bias in rows]

@@ -6,7 +6,7 @@ from symmorse.calculus.flows.orders import REALS, Ranges, interval_of
 from symmorse.calculus.flows.reach import time_range
 from symmorse.exact import Matrix
 from symmorse.exact.intervals import Interval
-from symmorse.networks import MLP, Activation, Custom, Expression, NeuralODE
+from symmorse.networks import MLP, Activation, Custom, Expression, Layer, NeuralODE
 from symmorse.networks.activations import LOGISTIC
 from symmorse.networks.formula_proofs import derivative_bounds
 
@@ -20,8 +20,9 @@ def lipschitz_constant(network: NeuralODE) -> Fraction | None:
     if not isinstance(network.field, MLP):
         times = {"t": time_range(network)}
         return _largest([_steepness(f, network.state_names, times) for f in network.field])
-    constant = Fraction(1)
-    for layer in network.field.layers:
+    constant, (first, *rest) = Fraction(1), network.field.layers
+    in_states = first.W.select(columns=range(network.time, first.inputs))
+    for layer in (Layer(in_states, first.b, first.activations), *rest):
         if (slope := _largest([_largest_slope(sigma) for sigma in set(layer.sigmas)])) is None:
             return None
         constant *= slope * maximum_norm(layer.W)

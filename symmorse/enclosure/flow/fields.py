@@ -26,7 +26,8 @@ def state_system(network: NeuralODE) -> System:
     """The states h, and the clock."""
     h, clock = [Form.variable() for _ in range(network.states)], []
     if isinstance(network.field, MLP):
-        rates = _mlp(network.field, h)
+        clock = [Form.variable()] * network.time
+        rates = [*_mlp(network.field, clock + h), *[Form({}, 1)] * network.time]
     else:
         symbols = dict(zip(network.state_names, h, strict=True), t=Form.variable())
         rates = [_formula(formula, symbols) for formula in network.field]
