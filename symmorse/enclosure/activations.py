@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from symmorse.enclosure.elementary import LOGISTIC_ERROR, Logistic, around, exp_range
-from symmorse.enclosure.rounding import Ball, Interval, above, below
+from symmorse.enclosure.rounding import Ball, Ends, above, below
 from symmorse.exact.numbers import Floats
 from symmorse.networks import (
     IDENTITY,
@@ -50,7 +50,7 @@ def split_slope(sigma: Activation, lower: Floats, upper: Floats) -> list[Floats]
 
 def ranges(
     sigma: Activation, lower: Floats, upper: Floats, order: int, shift: Floats | None = None
-) -> list[Interval]:
+) -> list[Ends]:
     """σ, σ′, … up to order 4. At a kink, σ′ is the hull of the slopes and the rest are unknown."""
     if sigma in LOGISTIC_FAMILY:
         return _logistic_ranges(sigma, np.stack([lower, upper]), order, shift)[: order + 1]
@@ -64,12 +64,12 @@ def ranges(
 
 def _logistic_ranges(
     sigma: Activation, ends: Floats, order: int, shift: Floats | None
-) -> list[Interval]:
+) -> list[Ends]:
     if sigma == TANH:
         # tanh x = 2s(2x) − 1. Scaling by a power of two is exact.
         s, *slopes = _logistic_ranges(SIGMOID, 2 * ends, order, shift)
-        doubled = [Interval(low * 2**k, high * 2**k) for k, (low, high) in enumerate(slopes, 2)]
-        return [Interval(below(2 * s.lower - 1), above(2 * s.upper - 1)), *doubled]
+        doubled = [Ends(low * 2**k, high * 2**k) for k, (low, high) in enumerate(slopes, 2)]
+        return [Ends(below(2 * s.lower - 1), above(2 * s.upper - 1)), *doubled]
     at_ends = Logistic.at(ends)
     s = around(at_ends.value[0], at_ends.value[1], LOGISTIC_ERROR)
     q = scaled_q = _bell_range(ends, at_ends.slope)
@@ -90,38 +90,38 @@ def _logistic_ranges(
     return [around(softplus[0], softplus[1], LOGISTIC_ERROR), scaled_s, *slopes]
 
 
-def _bell_range(ends: Floats, q: Floats) -> Interval:
+def _bell_range(ends: Floats, q: Floats) -> Ends:
     """q rises to 1/4 at 0 and then falls."""
     top = np.where((ends[0] < 0) & (ends[1] > 0), 0.25, np.maximum(q[0], q[1]))
     return around(np.minimum(q[0], q[1]), top, LOGISTIC_ERROR)
 
 
-def _one_minus(factor: int, x: Interval) -> Interval:
-    return Interval(below(1 - above(factor * x.upper)), above(1 - below(factor * x.lower)))
+def _one_minus(factor: int, x: Ends) -> Ends:
+    return Ends(below(1 - above(factor * x.upper)), above(1 - below(factor * x.lower)))
 
 
 def _kinked_ranges(
     sigma: PiecewiseLinear | Elu, lower: Floats, upper: Floats, order: int, shift: Floats | None
-) -> list[Interval]:
+) -> list[Ends]:
     zero, one = np.zeros(lower.shape), np.ones(lower.shape)
-    flat = Interval(zero, zero)
-    right = [Interval(np.maximum(lower, 0), upper), Interval(one, one), flat, flat, flat]
+    flat = Ends(zero, zero)
+    right = [Ends(np.maximum(lower, 0), upper), Ends(one, one), flat, flat, flat]
     if sigma == IDENTITY:
-        return [Interval(lower, upper), *right[1 : order + 1]]
-    alpha, x = Ball.of(sigma.alpha).ends, Interval(lower, np.minimum(upper, 0))
+        return [Ends(lower, upper), *right[1 : order + 1]]
+    alpha, x = Ball.of(sigma.alpha).ends, Ends(lower, np.minimum(upper, 0))
     if isinstance(sigma, Elu):
         power = exp_range(*x)
-        value = alpha.times(Interval(below(power.lower - 1), above(power.upper - 1)))
+        value = alpha.times(Ends(below(power.lower - 1), above(power.upper - 1)))
         if shift is not None:
             power = exp_range(x.lower + shift, x.upper + shift)
         left = [value, *[alpha.times(power)] * 4]
     else:
         left = [alpha.times(x), alpha, flat, flat, flat]
 
-    def joined(k: int) -> Interval:
+    def joined(k: int) -> Ends:
         low, high = np.minimum(left[k][0], right[k][0]), np.maximum(left[k][1], right[k][1])
-        across = Interval(low, high) if k < 2 else Interval(zero - np.inf, zero + np.inf)
+        across = Ends(low, high) if k < 2 else Ends(zero - np.inf, zero + np.inf)
         sides = zip(right[k], left[k], across, strict=True)
-        return Interval(*(np.where(lower > 0, r, np.where(upper < 0, s, a)) for r, s, a in sides))
+        return Ends(*(np.where(lower > 0, r, np.where(upper < 0, s, a)) for r, s, a in sides))
 
     return [joined(k) for k in range(order + 1)]

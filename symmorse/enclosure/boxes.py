@@ -6,7 +6,7 @@ from symmorse.enclosure.intervals import IntervalPass
 from symmorse.enclosure.layers import MAX_TAYLOR_INPUTS, FloatLayer, alternating_layers, batch_size
 from symmorse.enclosure.rounding import Ball, quiet
 from symmorse.enclosure.taylor_models import TaylorPass
-from symmorse.networks import MLP
+from symmorse.networks import Network, layered
 
 
 class BoxEnclosure:
@@ -15,14 +15,15 @@ class BoxEnclosure:
     `boxes` has a row per box, and its radii may be zero. To compare two outputs, enclose the
     network that subtracts them.
 
+    >>> from symmorse import MLP
     >>> line = BoxEnclosure(MLP.of([[[1], [1]], [[1, -1]]], [[1, 0], [0]]))
     >>> bool(line.values(Ball.between(np.array([[-0.5]]), np.array([[0.0]]))).lower > 0.7)
     True
     """
 
     @quiet
-    def __init__(self, network: MLP) -> None:
-        layers = alternating_layers(network)
+    def __init__(self, network: Network) -> None:
+        layers = alternating_layers(layered(network))
         self._layers = [FloatLayer(layer) for layer in layers]
         self._inputs, self._outputs = network.inputs, network.outputs
         self.batch = batch_size(layers)

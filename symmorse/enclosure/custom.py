@@ -10,7 +10,7 @@ from symmorse.enclosure.flow.expansion import Expansion
 from symmorse.enclosure.flow.fields import graph_system
 from symmorse.enclosure.flow.polynomials import basis_of, up
 from symmorse.enclosure.flow.program import Program
-from symmorse.enclosure.rounding import Ball, Indices, Interval, gamma, quiet
+from symmorse.enclosure.rounding import Ball, Ends, Indices, gamma, quiet
 from symmorse.exact import Floats, float_bounds
 from symmorse.networks import Custom
 from symmorse.runtime import working_precision
@@ -23,9 +23,9 @@ _DEGREE, _DERIVATIVES = 16, 6
 _ACCURACY = 1e-12
 
 
-def custom_ranges(sigma: Custom, lower: Floats, upper: Floats, order: int) -> list[Interval]:
+def custom_ranges(sigma: Custom, lower: Floats, upper: Floats, order: int) -> list[Ends]:
     """σ, σ′, … up to order 4, unknown where the formula may be undefined."""
-    ends = Interval(np.fmax(lower.ravel(), -np.inf), np.fmin(upper.ravel(), np.inf))
+    ends = Ends(np.fmax(lower.ravel(), -np.inf), np.fmin(upper.ravel(), np.inf))
     bounds = np.array(_table(sigma).ranges(ends, order))
     with working_precision(80):
         for k in np.flatnonzero(~np.isfinite(bounds).all((0, 1))):
@@ -33,7 +33,7 @@ def custom_ranges(sigma: Custom, lower: Floats, upper: Floats, order: int) -> li
             # A formula such as log t has a finite derivative where it has no value.
             terms = jet if jet[0].is_finite() else [arb.nan()] * len(jet)
             bounds[:, :, k] = np.transpose([float_bounds(term) for term in terms])
-    return [Interval(*bounds[:, k].reshape(2, *lower.shape)) for k in range(order + 1)]
+    return [Ends(*bounds[:, k].reshape(2, *lower.shape)) for k in range(order + 1)]
 
 
 class _Table:
@@ -68,7 +68,7 @@ class _Table:
             levels.append(np.maximum(levels[-1], np.roll(levels[-1], -span, -1)))
         self._levels = np.concatenate(levels, -1)
 
-    def ranges(self, x: Interval, order: int) -> Interval:
+    def ranges(self, x: Ends, order: int) -> Ends:
         """The mean value form, cut down to the range over the cells met; a row per derivative."""
         first, last, ball = _cell(x.lower), _cell(x.upper), x.ball
         level = np.frexp(last - first + 1)[1] - 1
@@ -83,7 +83,7 @@ class _Table:
             value = value * offset + terms.take(cell, 1)
         spread = up(self._errors[: order + 1].take(cell, 1) + hull[:, 1:].max(0) * ball.rad)
         lower, upper = Ball(value, spread).ends
-        return Interval(np.maximum(lower, -hull[0, :-1]), np.minimum(upper, hull[1, :-1]))
+        return Ends(np.maximum(lower, -hull[0, :-1]), np.minimum(upper, hull[1, :-1]))
 
 
 _table = lru_cache(maxsize=16)(_Table)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from symmorse.enclosure.rounding import TINY, UNIT, Interval
+from symmorse.enclosure.rounding import TINY, UNIT, Ends
 from symmorse.exact.numbers import Floats
 
 EXP_ERROR = 5 * UNIT
@@ -71,13 +71,13 @@ def log1p(x: Floats) -> Floats:
     return y * _horner(_ATANH_SERIES, y * y)
 
 
-def around(lower: Floats, upper: Floats, error: float) -> Interval:
+def around(lower: Floats, upper: Floats, error: float) -> Ends:
     """Widen non-negative ends that are off by a relative `error` of at least UNIT, plus 2 TINY."""
     slack = error + 4 * UNIT  # for the three roundings made here
-    return Interval(np.fmax(lower * (1 - slack) - 4 * TINY, 0.0), upper * (1 + slack) + 4 * TINY)
+    return Ends(np.fmax(lower * (1 - slack) - 4 * TINY, 0.0), upper * (1 + slack) + 4 * TINY)
 
 
-def exp_range(lower: Floats, upper: Floats) -> Interval:
+def exp_range(lower: Floats, upper: Floats) -> Ends:
     return around(exp(np.minimum(lower, 709.0)), exp(upper), EXP_ERROR)
 
 

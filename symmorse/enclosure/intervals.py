@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from symmorse.enclosure.layers import FloatLayer
-from symmorse.enclosure.rounding import Ball, Interval
+from symmorse.enclosure.rounding import Ball, Ends
 from symmorse.exact import Floats
 
 
@@ -24,9 +24,9 @@ class IntervalPass:
     ) -> None:
         *self._hidden, self._last = layers
         self._count, self._inputs = boxes.shape
-        self._jets: list[list[Interval]] = []
+        self._jets: list[list[Ends]] = []
         self._rescaled: list[bool] = []
-        self.preactivations: list[Interval] = []
+        self.preactivations: list[Ends] = []
         h = boxes.map(np.transpose)
         for layer in self._hidden:
             a = (layer.W @ h + layer.b).ends
@@ -42,19 +42,19 @@ class IntervalPass:
         """Shape (boxes, outputs)."""
         return (self._last.W @ self._top + self._last.b).map(np.transpose)
 
-    def gradient(self, output: int = 0) -> Interval:
+    def gradient(self, output: int = 0) -> Ends:
         """Shape (boxes, inputs). Needs order 1."""
         lower, upper = self.sensitivities(output)[0]
-        return Interval(lower.T, upper.T)
+        return Ends(lower.T, upper.T)
 
-    def sensitivities(self, output: int = 0) -> list[Interval]:
+    def sensitivities(self, output: int = 0) -> list[Ends]:
         """The derivatives by the inputs and by each hidden layer's values; a column per box."""
         found = [self._seed(output).ends]
         for layer, jet in zip(self._hidden[::-1], self._jets[::-1], strict=True):
             found.append(layer.pull_back(found[-1].times(jet[1])))
         return found[::-1]
 
-    def gradient_zonotope(self, u: Interval) -> Floats:
+    def gradient_zonotope(self, u: Ends) -> Floats:
         """The gradient as `FloatLayer.zonotope`, given the first hidden layer's sensitivity."""
         return self._hidden[0].zonotope(u.times(self._jets[0][1]))
 

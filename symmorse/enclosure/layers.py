@@ -9,7 +9,7 @@ import numpy as np
 
 from symmorse.enclosure.activations import ranges, saturation, split_slope
 from symmorse.enclosure.expansions import Expansion, expand
-from symmorse.enclosure.rounding import TINY, Ball, Interval, Mask, above, below, gamma, inflate
+from symmorse.enclosure.rounding import TINY, Ball, Ends, Mask, above, below, gamma, inflate
 from symmorse.exact import Floats, Matrix
 from symmorse.networks import MLP, Activation, Custom, Layer
 
@@ -39,32 +39,32 @@ class FloatLayer:
         exact = self._weights
         return np.array(exact.floats if exact.is_stored_floats else exact.rows).astype(bool)
 
-    def ranges(self, a: Interval, order: int, shift: Floats | None = None) -> list[Interval]:
+    def ranges(self, a: Ends, order: int, shift: Floats | None = None) -> list[Ends]:
         def ends(sigma: Activation, lower: Floats, upper: Floats) -> list[Floats]:
             return [end for bound in ranges(sigma, lower, upper, order, shift) for end in bound]
 
         flat = self._by_activation(ends, *a)
-        return [Interval(*pair) for pair in zip(flat[::2], flat[1::2], strict=True)]
+        return [Ends(*pair) for pair in zip(flat[::2], flat[1::2], strict=True)]
 
-    def split_slopes(self, a: Interval) -> tuple[Interval, Interval]:
+    def split_slopes(self, a: Ends) -> tuple[Ends, Ends]:
         """The ranges over a of c and of d in σ′ = c·e⁻ᵈ."""
         ends = self._by_activation(split_slope, *a)
-        return Interval(*ends[:2]), Interval(*ends[2:])
+        return Ends(*ends[:2]), Ends(*ends[2:])
 
     def expand(self, z: Floats, reach: Floats, shift: Floats | None = None) -> Expansion:
         return Expansion(*self._by_activation(partial(expand, shift=shift), z, reach))
 
-    def depths(self, a: Interval) -> Floats:
+    def depths(self, a: Ends) -> Floats:
         """Per neuron, about −log σ′ or less."""
         return self._by_activation(lambda *args: [saturation(*args)], *a)[0]
 
-    def shift(self, a: Interval) -> Floats | None:
+    def shift(self, a: Ends) -> Floats | None:
         """Per box, the logarithm of a factor that keeps the slopes from underflowing."""
         depth = self.depths(a).min(0)
         saturated = depth > _SATURATED
         return np.floor(np.minimum(depth, 2.0**49)) * saturated if saturated.any() else None
 
-    def pull_back(self, d: Interval) -> Interval:
+    def pull_back(self, d: Ends) -> Ends:
         """Wᵀd, end by end, so that a sum of terms of one sign keeps it."""
         # Each term is moved outward by more than its own rounding, and that of its weight, can
         # move it back. A weight that underflowed is off by under TINY.
@@ -72,12 +72,12 @@ class FloatLayer:
         low, high = d.lower - slack * np.abs(d.lower), d.upper + slack * np.abs(d.upper)
         underflow = TINY * (2 + np.maximum(-low, high).sum(0))
         positive, negative = np.maximum(self.W.mid.T, 0), np.minimum(self.W.mid.T, 0)
-        return Interval(
+        return Ends(
             below(positive @ low + negative @ high - underflow),
             above(positive @ high + negative @ low + underflow),
         )
 
-    def zonotope(self, d: Interval) -> Floats:
+    def zonotope(self, d: Ends) -> Floats:
         """Wᵀd is this @ (1, ε) with ε in [−1, 1]ᵐ; shape (boxes, inputs, 1 + m).
 
         Each neuron moves the sum only along its own row, which a box around the sum forgets.

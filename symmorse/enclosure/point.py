@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from flint import arb, arb_mat
 
 from symmorse.exact import Matrix, ball
-from symmorse.networks import MLP, Layer
+from symmorse.networks import Layer, Network, layered
 from symmorse.runtime import working_precision
 
 Point = Sequence[Fraction | int | arb]
@@ -59,30 +59,30 @@ def _forward(
     return passes
 
 
-def values_at(network: MLP, x: Point, precision: int = 128) -> list[arb]:
+def values_at(network: Network, x: Point, precision: int = 128) -> list[arb]:
     with working_precision(precision):
-        values: list[arb] = _forward(network.layers, x, 0)[-1][1][0]
+        values: list[arb] = _forward(layered(network).layers, x, 0)[-1][1][0]
         return values
 
 
-def jacobian_at(network: MLP, x: Point, precision: int = 128) -> arb_mat:
+def jacobian_at(network: Network, x: Point, precision: int = 128) -> arb_mat:
     """A row per output, accumulated from the output side."""
     with working_precision(precision):
         columns = ball_matrix(Matrix.identity(network.outputs))
-        for W, jets in reversed(_forward(network.layers, x, 1)):
+        for W, jets in reversed(_forward(layered(network).layers, x, 1)):
             columns = W.transpose() * _scale_rows(jets[1], columns)
         return columns.transpose()
 
 
 def jet_at(
-    network: MLP, x: Point, precision: int = 128, output: int = 0, spread: Fraction | int = 0
+    network: Network, x: Point, precision: int = 128, output: int = 0, spread: Fraction | int = 0
 ) -> Jet:
     """The Hessian is Σ Jᵀ diag(z σ″(a)) J over layers, with J = ∂a/∂x and z = ∂Φ/∂σ(a).
 
     The enclosures hold for every network whose weights and biases are within `spread` of these.
     """
     with working_precision(precision):
-        passes = _forward(network.layers, x, 2, spread)
+        passes = _forward(layered(network).layers, x, 2, spread)
         slopes = [passes[0][0]]
         for (_, jets), (W, _) in pairwise(passes):
             slopes.append(W * _scale_rows(jets[1], slopes[-1]))

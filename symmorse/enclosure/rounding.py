@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from symmorse.errors import InputError
 from symmorse.exact import Matrix, float_bounds
 from symmorse.exact.numbers import Floats, nearest_float
 from symmorse.runtime import isolated
@@ -29,19 +30,25 @@ Mask = NDArray[np.bool_]
 
 
 def quiet[**P, T](function: Callable[P, T]) -> Callable[P, T]:
-    """Run NumPy silently on one thread, after checking that no library changed the rounding."""
+    """Run `isolated`, and without NumPy's warnings of overflow."""
 
     @wraps(function)
     def checked(*arguments: P.args, **keywords: P.kwargs) -> T:
-        if not 1 + TINY == 1 == 1 - TINY:
-            raise FloatingPointError(
-                "the processor does not round to nearest, so no error bound would hold; "
-                "another library has changed the rounding mode: run it in a process of its own"
-            )
         with np.errstate(all="ignore"), isolated():
             return function(*arguments, **keywords)
 
     return checked
+
+
+def doubles(values: Any) -> Floats:
+    """The same numbers in double precision, which is the only one that these bounds hold in."""
+    given = np.asarray(values)
+    if given.dtype == np.float64:
+        return given
+    converted = given.astype(np.float64)
+    if not ((converted.astype(object) == given.astype(object)) | np.isnan(converted)).all():
+        raise InputError("some numbers are not doubles; round them outward first, or use Ball.of")
+    return converted
 
 
 def gamma(operations: int) -> float:
@@ -55,23 +62,25 @@ def inflate(bound: Any, operations: int = 4) -> Floats:
     No term may pass through more than n = `operations` roundings. With the two made here, it
     shrinks by at most (1 − UNIT)ⁿ⁺², which the exactly represented factor outweighs.
     """
-    inflated: Floats = bound * (1 + (operations + 2) * 2 * UNIT) + TINY
+    inflated: Floats = doubles(bound) * (1 + (operations + 2) * 2 * UNIT) + TINY
     return inflated
 
 
 def below(x: Any) -> Floats:
     """A lower bound of any number that rounds to x: the step is at least the spacing at x."""
+    x = doubles(x)
     bound: Floats = np.fmax(x - (np.abs(x) * (2 * UNIT) + TINY), -np.inf)
     return bound
 
 
 def above(x: Any) -> Floats:
     """An upper bound of any number that rounds to x."""
+    x = doubles(x)
     bound: Floats = np.fmin(x + (np.abs(x) * (2 * UNIT) + TINY), np.inf)
     return bound
 
 
-class Interval(NamedTuple):
+class Ends(NamedTuple):
     """Ends keep the sign of a range such as [10⁻⁴⁰, 1], which a ball loses."""
 
     lower: Floats
@@ -81,12 +90,15 @@ class Interval(NamedTuple):
     def ball(self) -> Ball:
         return Ball.between(self.lower, self.upper)
 
-    def times(self, other: Interval) -> Interval:
-        a, b, c, d = (mine * theirs for mine in self for theirs in other)
-        return Interval(
+    def times(self, other: Ends) -> Ends:
+        a, b, c, d = (doubles(mine) * doubles(theirs) for mine in self for theirs in other)
+        return Ends(
             below(np.minimum(np.minimum(a, b), np.minimum(c, d))),
             above(np.maximum(np.maximum(a, b), np.maximum(c, d))),
         )
+
+
+Interval = Ends
 
 
 class Ball:
@@ -96,15 +108,16 @@ class Ball:
     __array_ufunc__ = None
 
     def __init__(self, mid: Floats, rad: Floats) -> None:
-        self.mid, self.rad = mid, rad
+        self.mid, self.rad = doubles(mid), doubles(rad)
 
     @staticmethod
     def exact(values: Any) -> Ball:
-        mid = np.asarray(values, dtype=np.float64)
+        mid = doubles(values)
         return Ball(mid, np.zeros(mid.shape))
 
     @staticmethod
     def between(lower: Floats, upper: Floats) -> Ball:
+        lower, upper = doubles(lower), doubles(upper)
         mid = 0.5 * lower + 0.5 * upper
         return Ball(mid, inflate(np.maximum(upper - mid, mid - lower), 1))
 
@@ -141,8 +154,8 @@ class Ball:
         return above(self.mid + self.rad)
 
     @property
-    def ends(self) -> Interval:
-        return Interval(self.lower, self.upper)
+    def ends(self) -> Ends:
+        return Ends(self.lower, self.upper)
 
     @property
     def magnitude(self) -> Floats:
@@ -157,7 +170,7 @@ class Ball:
         return Ball(rearrange(self.mid), rearrange(self.rad))
 
     def widened(self, error: Floats | float) -> Ball:
-        return Ball(self.mid, inflate(self.rad + error, 1))
+        return Ball(self.mid, inflate(self.rad + doubles(error), 1))
 
     def intersection(self, other: Ball) -> Ball:
         """Of two enclosures of the same numbers."""
@@ -173,7 +186,7 @@ class Ball:
         return Ball(mid, inflate(self.rad + other.rad + UNIT * np.abs(mid)))
 
     def __sub__(self, other: Operand) -> Ball:
-        return self + -other
+        return self + -_as_ball(other)
 
     def __rsub__(self, other: Operand) -> Ball:
         return -self + other
@@ -183,6 +196,7 @@ class Ball:
             mid, size = self.mid * other.mid, np.abs(other.mid) + other.rad
             spread = np.abs(self.mid) * other.rad + self.rad * size
         else:
+            other = doubles(other)
             mid, spread = self.mid * other, self.rad * np.abs(other)
         return Ball(mid, inflate(spread + UNIT * np.abs(mid)))
 

@@ -32,7 +32,7 @@ import numpy as np
 from symmorse.enclosure.expansions import Expansion
 from symmorse.enclosure.layers import FloatLayer, keeps_signs
 from symmorse.enclosure.paths import Paths
-from symmorse.enclosure.rounding import Ball, Indices, Interval, above, below, gamma
+from symmorse.enclosure.rounding import Ball, Ends, Indices, above, below, gamma
 from symmorse.exact import Floats
 
 _LARGEST = 2.0**80
@@ -125,7 +125,7 @@ class GradientModel(NamedTuple):
     """
 
     terms: Floats
-    blame: Floats
+    error_by_side: Floats
     """A guess at how much of the error is due to each side of the box; shape (boxes, n)."""
 
 
@@ -162,7 +162,7 @@ class TaylorPass:
             a.narrow(_bound(signed + self._share * a.drift))
         s = scaled = layer.expand(a.constant, a.reach)
         if rescale and np.abs(s.s1).max(0).min() < 2.0**-30:
-            shift = layer.shift(Interval(below(a.constant - a.reach), above(a.constant + a.reach)))
+            shift = layer.shift(Ends(below(a.constant - a.reach), above(a.constant + a.reach)))
             if shift is not None:
                 scaled = layer.expand(a.constant, a.reach, shift)
                 self._rescaled |= (shift > 0) & (layer is not self._hidden[-1])
@@ -202,14 +202,14 @@ class TaylorPass:
         d = _Activated(one, np.zeros((inputs, 1, count)), None, 0 * one, one)
         seed = slice(output, output + 1)
         u = _Mixed(self._last.W.mid[seed].T, self._last.magnitudes[seed].T, d)
-        errors, blame = [], np.zeros((inputs, count))
+        errors, error_by_side = [], np.zeros((inputs, count))
         for k in reversed(range(len(self._hidden))):
             layer, stage = self._hidden[k], self._stages[k]
             d, local_error = self._pull_back(u, stage)
             if stage is not self._stages[-1]:
                 errors.append(u.linear * stage.local_error)
             errors.append(stage.a.linear * local_error)
-            blame += np.einsum("iwb,wb->ib", stage.a.linear_sizes, local_error)
+            error_by_side += np.einsum("iwb,wb->ib", stage.a.linear_sizes, local_error)
             before, u = u, _Mixed(layer.W.mid.T, layer.magnitudes.T, d)
             if self._paths and k:
                 coupled = np.abs(before.constant * stage.s.s2) * stage.a.deviation
@@ -219,7 +219,7 @@ class TaylorPass:
             # There the whole deviation of the first layer's d is taken as its local error.
             errors = [error * ~self._rescaled for error in errors]
             errors[-1] += self._stages[0].a.linear * (_bound(d.drift) * self._rescaled)
-        return GradientModel(self._assemble(u, errors), blame.T)
+        return GradientModel(self._assemble(u, errors), error_by_side.T)
 
     def _pull_back(self, u: _Mixed, stage: _Stage) -> tuple[_Activated, Floats]:
         """d = u₀σ′(a) + (u − u₀)σ′(a), with σ′ to orders 2 and 1, and its local error."""

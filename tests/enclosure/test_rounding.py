@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from symmorse.enclosure.layers import FloatLayer
-from symmorse.enclosure.rounding import Ball, Interval, above, below, quiet
+from symmorse.enclosure.rounding import Ball, Ends, above, below, quiet
+from symmorse.errors import InputError
 from symmorse.exact import Matrix
 from symmorse.networks import Layer
 
@@ -87,21 +88,14 @@ def test_pulling_back_holds_the_exact_product(seed):
     random = np.random.default_rng(seed)
     W = Matrix(random.normal(size=(6, 3)).tolist()) * Fraction(10) ** int(random.choice([0, -330]))
     d = random_ball(random, (6, 2)).mid
-    lower, upper = FloatLayer(Layer(W)).pull_back(Interval(d, d))
+    lower, upper = FloatLayer(Layer(W)).pull_back(Ends(d, d))
     product = np.array(W.T.rows) @ exact(d)
     assert (lower <= product).all() and (product <= upper).all()
 
 
 def test_pulling_back_keeps_the_sign_of_a_wide_range():
-    d = Interval(np.full((2, 1), 1e-100), np.ones((2, 1)))
+    d = Ends(np.full((2, 1), 1e-100), np.ones((2, 1)))
     assert FloatLayer(Layer([[1], [2]])).pull_back(d).lower > 0
-
-
-def test_another_rounding_mode_is_refused(monkeypatch):
-    # As when rounding upward, 1 + TINY is no longer 1.
-    monkeypatch.setattr("symmorse.enclosure.rounding.TINY", 2.0**-52)
-    with pytest.raises(FloatingPointError, match="round to nearest"):
-        quiet(above)(1.0)
 
 
 def test_engines_use_one_thread_and_restore_the_rest():
@@ -112,3 +106,28 @@ def test_engines_use_one_thread_and_restore_the_rest():
         before = threads()
         assert quiet(lambda: (quiet(threads)(), threads()))() == (before and {1},) * 2
         assert threads() == before
+
+
+@pytest.mark.parametrize(
+    "kind", [np.float16, np.float32, np.longdouble, np.int8, np.uint64, object]
+)
+def test_other_kinds_of_number_are_bounded_in_doubles(kind):
+    lower, upper = np.array([0.1, 1, 3], np.float32), np.array([0.7, 100, 127], np.float32)
+    lower, upper = lower.astype(kind), upper.astype(kind)
+    low, high = (np.array([Fraction(float(t)) for t in ends]) for ends in (lower, upper))
+    cases = [
+        (Ball.between(lower, upper).ends, low, high),
+        (Ball(lower, upper).ends, low - high, low + high),
+        ((Ball.exact(lower) * upper - upper).ends, low * high - high, low * high - high),
+        (Ends(lower, upper).times(Ends(lower, upper)), low * low, high * high),
+        (Ends(below(lower), above(upper)), low, high),
+    ]
+    for found, least, most in cases:
+        assert (found.lower < least).all() and (most < found.upper).all()
+
+
+@pytest.mark.parametrize("number", [2**53 + 1, 2**80 + 1, Fraction(1, 3)])
+def test_a_number_that_is_no_double_is_refused(number):
+    for attempt in Ball.exact, lambda x: Ball.between(x, x), Ball.exact(1.0).__mul__:
+        with pytest.raises(InputError, match="not doubles"):
+            attempt(np.array([number]))

@@ -12,11 +12,11 @@ import numpy as np
 
 from symmorse.enclosure.elementary import exp_range
 from symmorse.enclosure.layers import FloatLayer
-from symmorse.enclosure.rounding import Ball, Interval, Mask, above, below, inflate
+from symmorse.enclosure.rounding import Ball, Ends, Mask, above, below, inflate
 from symmorse.exact import Floats
 
 
-def is_dominated(layer: FloatLayer, a: Interval, u: Interval, along: Ball | None = None) -> Mask:
+def is_dominated(layer: FloatLayer, a: Ends, u: Ends, along: Ball | None = None) -> Mask:
     """Per box, whether the gradient is proved non-zero; a and u have a column per box.
 
     `along` is ∇a, with the axes direction, neuron and box. For the first layer it is left out.
@@ -38,7 +38,7 @@ def is_dominated(layer: FloatLayer, a: Interval, u: Interval, along: Ball | None
         along, present = _eliminate(along, present, np.where(present, strength, -np.inf))
 
 
-def _keeps_sign(terms: Interval, present: Mask, depth: Interval) -> Mask:
+def _keeps_sign(terms: Ends, present: Mask, depth: Ends) -> Mask:
     """Whether Σ termsⱼ exp(−depthⱼ), over the neurons that are present, cannot be zero."""
     least = np.where(present, depth.lower, np.inf).min(1, keepdims=True)
     scaled = terms.times(exp_range(below(least - depth.upper), above(least - depth.lower)))

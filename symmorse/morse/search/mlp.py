@@ -13,7 +13,7 @@ from symmorse.enclosure.activations import LOGISTIC_FAMILY
 from symmorse.enclosure.intervals import IntervalPass
 from symmorse.enclosure.layers import MAX_TAYLOR_INPUTS, FloatLayer, alternating_layers, batch_size
 from symmorse.enclosure.point import PRECISIONS, jet_at, values_at
-from symmorse.enclosure.rounding import Ball, Interval, Mask, quiet
+from symmorse.enclosure.rounding import Ball, Ends, Mask, quiet
 from symmorse.enclosure.taylor_models import GradientModel, TaylorPass
 from symmorse.errors import InputError
 from symmorse.exact import Floats
@@ -82,7 +82,7 @@ class MlpProblem(Problem):
         for k, layer in enumerate(self._steep):
             if (rest := (saturated[k] & ~excluded)[tried]).any():
                 a, pull = (
-                    Interval(*(end[:, rest] for end in x)) for x in (plain.preactivations[k], u[k])
+                    Ends(*(end[:, rest] for end in x)) for x in (plain.preactivations[k], u[k])
                 )
                 along = tangents[k][..., rest] if k else None
                 excluded[tried[rest]] = is_dominated(layer, a, pull, along)
@@ -93,12 +93,12 @@ class MlpProblem(Problem):
         h, found, inputs = boxes.mid.T, list[Mask](), boxes.shape[1]
         for k, layer in enumerate(self._steep):
             a = layer.W.mid @ h + layer.b.mid
-            depths = np.sort(layer.depths(Interval(a, a)), 0)[:inputs]
+            depths = np.sort(layer.depths(Ends(a, a)), 0)[:inputs]
             found.append((depths[-1] - depths[0] > _RIDGE) | (layer.width < inputs))
             if not k:
                 found[0] |= np.abs(a).max(0) > _SATURATED
             if k + 1 < len(self._steep):
-                h = layer.ranges(Interval(a, a), 0)[0].lower
+                h = layer.ranges(Ends(a, a), 0)[0].lower
         return np.array(found)
 
     def derivatives(self, boxes: Ball) -> tuple[Ball, Ball]:

@@ -73,11 +73,11 @@ class Pruner:
         """The boxes that replace these in the queue."""
         self.rounds += 1
         balls = as_balls(boxes)
-        terms, blame = self.problem.linearize(balls)
+        terms, error_by_side = self.problem.linearize(balls)
         alive = np.flatnonzero(~has_no_zero(terms))
         if not len(alive):
             return boxes[:0]
-        boxes, balls, blame = boxes[alive], balls[alive], blame[alive]
+        boxes, balls, error_by_side = boxes[alive], balls[alive], error_by_side[alive]
         image = newton_image(terms[alive])
         lower, upper = (image * balls.rad + balls.mid).ends
         boxes = np.stack([np.maximum(lower, boxes[..., 0]), np.minimum(upper, boxes[..., 1])], -1)
@@ -88,10 +88,10 @@ class Pruner:
         keep &= ~converging
         keep[keep] = ~self.problem.excludes(balls[keep])
         shrinkage = radii(boxes[keep]) / balls.rad[keep]
-        return self._branch(boxes[keep], blame[keep] * shrinkage, shrinkage)
+        return self._branch(boxes[keep], error_by_side[keep] * shrinkage, shrinkage)
 
-    def _branch(self, boxes: Floats, blame: Floats, shrinkage: Floats) -> Floats:
-        """Split each box where it is most to blame, unless Newton's step has done better."""
+    def _branch(self, boxes: Floats, error_by_side: Floats, shrinkage: Floats) -> Floats:
+        """Split each box on the side with the most error, unless Newton's step has done better."""
         sizes = radii(boxes)
         splittable = sizes > resolution(boxes, self.region)
         blurred = ~splittable.any(1) | self._probe(boxes)
@@ -99,8 +99,12 @@ class Pruner:
             self._set_aside(boxes[blurred])
         again = ~blurred & (np.where(splittable, shrinkage, 0) < 0.5).all(1)
         split = ~blurred & ~again
-        informed = np.isfinite(blame).all(1, keepdims=True) & blame.any(1, keepdims=True)
-        scores = np.where(splittable, np.where(informed, blame, sizes / radii(self.region)), -1)
+        informed = np.isfinite(error_by_side).all(1, keepdims=True) & error_by_side.any(
+            1, keepdims=True
+        )
+        scores = np.where(
+            splittable, np.where(informed, error_by_side, sizes / radii(self.region)), -1
+        )
         return np.concatenate([boxes[again], halves(boxes[split], scores[split].argmax(1))])
 
     def _set_aside(self, boxes: Floats) -> None:
