@@ -12,11 +12,11 @@ import numpy as np
 
 from symmorse.budget import Budget
 from symmorse.enclosure.box_sets import as_balls, rounded_outward
+from symmorse.enclosure.flow.atlas import Atlas, Found
 from symmorse.enclosure.flow.tiles import BoxFlow, tiling_problem
 from symmorse.enclosure.rounding import Ball, Mask, quiet
 from symmorse.errors import InputError
 from symmorse.exact import Floats
-from symmorse.morse.flows.atlas import Atlas, Found
 from symmorse.morse.search import BoxSearch, Problem, search_box
 from symmorse.morse.search.isolation import MAX_WIDTH
 from symmorse.networks import Box, NeuralODE
