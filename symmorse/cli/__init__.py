@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 import traceback
 from typing import Any
@@ -27,8 +28,11 @@ class _Commands(click.Group):
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
-        except click.ClickException, click.exceptions.Exit, BrokenPipeError:
+        except click.ClickException, click.exceptions.Exit:
             raise
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(141)  # as if by SIGPIPE
         except (InputError, OSError) as error:
             message = str(error)
             if isinstance(error, OSError) and error.filename:
@@ -55,6 +59,7 @@ class _Commands(click.Group):
 def main() -> None:
     """Proves what it can about the geometry of an MLP or a neural ODE.
 
-    Exit status: 0 for an answer, even an undecided one; 1 for a refuted claim; 2 for bad input.
+    Exit status: 0 for an answer, even an undecided one; 1 for a refuted claim; 2 for bad input;
+    4 if `verify`, `search` or `prove` refuted nothing but could not finish its job.
     """
     gc.freeze()  # the modules live until the end, so no collection need look at them

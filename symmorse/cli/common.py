@@ -36,13 +36,18 @@ def read_point(network: Network, text: str, place: str) -> Vector:
                 raise InputError(f"{text[1:]}: {error}") from None
         if text.startswith("@"):
             text = Path(text[1:]).read_text(encoding="utf-8-sig", errors="replace")
-        return point_for(network, re.split(r"\s*,\s*|\s+", text.strip("[]() \t\r\n")))
+        return point_for(
+            network, re.split(r"\s*,\s*|\s+", text.strip("[]() \t\r\n").removesuffix(",").strip())
+        )
 
 
 def emit(report: Any, data: Any, as_json: bool) -> None:
-    """Print an outline, or the report of a result; or else the data as JSON."""
+    """Print text, an outline or the report of a result; or else the data as JSON."""
     try:
-        print(json.dumps(as_data(data))) if as_json else show(report)
+        if as_json:
+            print(json.dumps(as_data(data)))
+        else:
+            print(report) if isinstance(report, str) else show(report)
         sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`: the files must still be written
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -11,10 +11,12 @@ FILE = click.Path(path_type=Path, readable=False)
 network = click.argument("file", metavar="NET", type=FILE)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a report.")
 activation = click.option(
-    "--activation", metavar="NAME", help="The activation, for a file of bare weights."
+    "--activation", metavar="NAME", help="A name or a formula in t, for a file of bare weights."
 )
 domain = click.option(
-    "--domain", metavar="RANGES", help="An open box, as in -1:1,0:2. One range serves all inputs."
+    "--domain",
+    metavar="RANGES",
+    help="An open box, as in -1:1,0:2, or -inf:inf. One range serves all inputs.",
 )
 output = click.option(
     "--output", metavar="K|J-K", help="One output or a difference, counted from 0."

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import click
+
 from symmorse.cli.common import working
 from symmorse.errors import InputError
 from symmorse.report import save_html, save_plot
@@ -12,6 +14,13 @@ from symmorse.report.wording import printable
 
 CERTIFICATE_SECONDS = 300
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps")
+
+
+def _point_files() -> list[Path]:
+    """The files that the running command names as @FILE, in any of its options."""
+    given = click.get_current_context().params.values()
+    texts = [text for value in given for text in (value if isinstance(value, tuple) else [value])]
+    return [Path(text[1:]) for text in texts if isinstance(text, str) and text.startswith("@")]
 
 
 @dataclass(frozen=True)
@@ -25,7 +34,7 @@ class Outputs:
     csv: Path | None = None
 
     def __post_init__(self) -> None:
-        taken = {self.source.resolve()} if self.source else set()
+        taken = {path.resolve() for path in filter(None, [self.source, *_point_files()])}
         for path in filter(None, (self.certificate, self.plot, self.html, self.csv)):
             if path.resolve() in taken:
                 raise InputError(f"{path}: would overwrite the input or another output")

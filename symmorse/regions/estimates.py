@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from symmorse.enclosure.layers import FloatLayer
-from symmorse.enclosure.rounding import Indices, Interval
+from symmorse.enclosure.rounding import Indices, Ends
 from symmorse.exact import Floats, nearest_float
 from symmorse.networks import Layer
 
@@ -28,7 +28,7 @@ class Estimates:
         h, slopes = x.T, []
         for layer in self._layers:
             a = layer.W.mid @ h + layer.b.mid
-            value, slope = layer.ranges(Interval(a, a), 1)
+            value, slope = layer.ranges(Ends(a, a), 1)
             h = value.upper
             slopes.append(slope.upper.T)
         return h.T, slopes

@@ -119,9 +119,20 @@ def equal(left: Any, right: Any) -> Verdict:
     Rewriting the difference to zero proves it, and one enclosed value refutes it.
     """
     a, b = _entries(left), _entries(right)
-    if len(a) != len(b):
-        return refuted(f"{len(a)} entries against {len(b)}")
+    if (shape := _shape(left)) != (other := _shape(right)):
+        return refuted(f"the shapes are {shape} and {other}")
     return all_of(_is_zero(p - q) for p, q in zip(a, b, strict=True))
+
+
+def _shape(value: Any) -> Any:
+    """A matrix has the shape of the list of its rows. A row, a column and a list are alike."""
+    if isinstance(value, Matrix) or getattr(value, "is_Matrix", False):
+        rows, columns = value.shape
+        return rows * columns if 1 in (rows, columns) else (columns,) * rows
+    if not isinstance(value, list | tuple):
+        return 1
+    parts = tuple(map(_shape, value))
+    return len(parts) if set(parts) <= {1} else parts[0] if len(parts) == 1 else parts
 
 
 def _entries(value: Any) -> list[Any]:

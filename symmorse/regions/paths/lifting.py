@@ -16,7 +16,7 @@ import numpy as np
 
 from symmorse.budget import Budget
 from symmorse.enclosure.layers import FloatLayer
-from symmorse.enclosure.rounding import Interval
+from symmorse.enclosure.rounding import Ends
 from symmorse.exact import Floats, Matrix
 from symmorse.networks import MLP, RELU, Layer
 from symmorse.regions.images import LayerImage, Rule, folded_layers
@@ -77,7 +77,7 @@ class _Activations:
         self._is_relu = np.array([sigma == RELU for sigma in layer.sigmas])
 
     def at(self, points: Floats) -> Floats:
-        return self._layer.ranges(Interval(points.T, points.T), 0)[0].upper.T
+        return self._layer.ranges(Ends(points.T, points.T), 0)[0].upper.T
 
     def inverse(self, point: Floats) -> Floats:
         """By bisection of the inverse sinh. ReLU's values are their own preimages."""

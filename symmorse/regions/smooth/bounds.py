@@ -9,7 +9,7 @@ import numpy as np
 
 from symmorse.enclosure.intervals import IntervalPass
 from symmorse.enclosure.layers import FloatLayer
-from symmorse.enclosure.rounding import Ball, Interval, Mask, inflate
+from symmorse.enclosure.rounding import Ball, Ends, Mask, inflate
 from symmorse.enclosure.taylor_models import TaylorPass
 from symmorse.exact import Floats
 
@@ -29,7 +29,7 @@ class MarginBounds:
         defined = np.ones((len(lower), 1), dtype=bool)
         for a in self._plain.preactivations:
             defined[:, 0] &= np.isfinite(a.upper - a.lower).all(0)
-        self.values = Interval(np.where(defined, lower, -np.inf), np.where(defined, upper, np.inf))
+        self.values = Ends(np.where(defined, lower, -np.inf), np.where(defined, upper, np.inf))
         self.defined: Mask = np.all(np.isfinite(self.values.upper - self.values.lower), axis=1)
         self.inside: Mask = self.defined & (lower > 0).all(1)
         self.outside: Mask = self.defined & (upper <= 0).any(1)
@@ -43,8 +43,8 @@ class MarginBounds:
         needed = np.flatnonzero(active.any(0)).tolist() or [0]
         return Slopes(needed, active[:, needed], self.gradients(needed), self._taylor)
 
-    def gradients(self, margins: Sequence[int]) -> Interval:
-        return Interval(*np.array(list(map(self._plain.gradient, margins))).transpose(1, 2, 0, 3))
+    def gradients(self, margins: Sequence[int]) -> Ends:
+        return Ends(*np.array(list(map(self._plain.gradient, margins))).transpose(1, 2, 0, 3))
 
 
 class Slopes(NamedTuple):
@@ -53,7 +53,7 @@ class Slopes(NamedTuple):
     margins: list[int]
     active: Mask
     """All False for a cell that was not wanted."""
-    box: Interval
+    box: Ends
     """The gradients, times a positive factor per cell that keeps them from underflowing."""
     taylor: TaylorPass
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from symmorse.budget import Budget
 from symmorse.enclosure.layers import FloatLayer
-from symmorse.enclosure.rounding import Ball, Interval, Mask
+from symmorse.enclosure.rounding import Ball, Ends, Mask
 from symmorse.exact import Floats, Matrix, Vector, find_point, float_above, float_below, vector
 from symmorse.networks import MLP, Box
 from symmorse.networks.circuit import Circuit
@@ -66,12 +66,12 @@ class Ties:
                         point, self._box.sides, lower[cell], upper[cell], strict=True
                     )
                 ]
-                gradients = Interval(*(end[cell, tied[slopes.margins]] for end in slopes.box))
+                gradients = Ends(*(end[cell, tied[slopes.margins]] for end in slopes.box))
                 empty[cell] |= not any(_may_rise(gradients, signs) for signs in product(*ways))
         return empty
 
 
-def _may_rise(gradients: Interval, signs: Sequence[int]) -> bool:
+def _may_rise(gradients: Ends, signs: Sequence[int]) -> bool:
     """Whether, by the mean value theorem, a step into an orthant could raise all these margins."""
     steepest = np.where(np.array(signs) > 0, gradients.upper, -gradients.lower)
     rows = [vector([*row, 0]) for row in steepest if np.isfinite(row).all()]
