@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from symmorse.enclosure.layers import FloatLayer
-from symmorse.enclosure.rounding import Indices, Ends
+from symmorse.enclosure.rounding import Ends, Indices
 from symmorse.exact import Floats, nearest_float
 from symmorse.networks import Layer
 

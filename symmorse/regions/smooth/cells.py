@@ -10,7 +10,7 @@ import numpy as np
 from symmorse.budget import Budget, OutOfReach
 from symmorse.enclosure.box_sets import rounded_outward
 from symmorse.enclosure.layers import FloatLayer, alternating_layers, batch_size
-from symmorse.enclosure.rounding import Ball, Indices, Ends, Mask
+from symmorse.enclosure.rounding import Ball, Ends, Indices, Mask
 from symmorse.exact import Floats
 from symmorse.networks import MLP, Box
 from symmorse.regions.smooth.bounds import MarginBounds, Slopes, bends_up
