@@ -81,7 +81,7 @@ def derive(
     if as_json:
         emit(None, {"text": result.text(), "latex": result.latex()}, as_json)
     else:
-        print(result.latex_document() if latex else result.text())
+        emit(result.latex_document() if latex else result.text(), None, False)
 
 
 @click.command(epilog=NETWORK_FILES)

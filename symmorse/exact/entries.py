@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
@@ -11,6 +12,8 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 
 from symmorse.errors import InputError, at, quoted
+from symmorse.exact.expressions import Expression
+from symmorse.exact.formulas import real_formula
 from symmorse.exact.numbers import Floats, Typed, rational
 from symmorse.lazy import sympy
 from symmorse.runtime import require_ieee_arithmetic
@@ -19,6 +22,11 @@ Table = tuple[tuple[Any, ...], ...]
 
 LARGE = 1000
 """From this many entries on, arrays beat a Fraction per entry."""
+
+_NUMERAL = re.compile(
+    r"\s*[-+−]?(?:[\d.][\d_.]*(?:e[-+−]?[\d_]+)?(?:\s*/\s*\d+)?|nan|inf|infinity)?\s*",
+    re.IGNORECASE,
+)
 
 
 def frozen(doubles: Floats) -> Floats:
@@ -83,17 +91,30 @@ def rectangular(entries: Any) -> Table:
 
 
 def _entry(value: Any) -> Any:
-    """A Fraction, or a SymPy expression for a symbol or an irrational number."""
+    """A Fraction, or a SymPy expression for a formula in symbols or an irrational number."""
     if isinstance(value, Fraction):
         return value
-    if isinstance(value, str) and value.isidentifier():
-        if value.lower() not in {"nan", "inf", "infinity"}:
-            return sympy.Symbol(value, real=True)
-    elif hasattr(value, "free_symbols") and not getattr(value, "is_Rational", False):
+    if isinstance(value, str) and not _NUMERAL.fullmatch(value):
+        return _formula(value)
+    if hasattr(value, "free_symbols") and not getattr(value, "is_Rational", False):
         if getattr(value, "is_Matrix", False) or value.has(sympy.zoo):
             raise InputError(f"{quoted(value)} is not a finite number")
-        return rational(str(value)) if value.is_Number else value
+        if value.is_Number:
+            return rational(str(value))
+        return value.xreplace({x: sympy.Rational(str(x)) for x in value.atoms(sympy.Float)})
     return rational(value)
+
+
+def _formula(text: str) -> Any:
+    if text.isidentifier() and text != "pi":
+        return sympy.Symbol(text, real=True)
+    expression = Expression.parse(text)
+    if expression.head == "number":
+        return expression.value
+    if expression.symbols & {"nan", "inf", "infinity"}:
+        raise InputError(f"{quoted(text)} is not a finite number")
+    formula = real_formula(expression)
+    return rational(formula) if formula.is_Rational else formula
 
 
 def integer_matrix(doubles: Floats) -> tuple[fmpz_mat, int]:

@@ -1,4 +1,4 @@
-"""An immutable matrix of exact rationals or, for derivations, of symbols."""
+"""An immutable matrix of exact rationals, or of formulas such as 2*alpha and -exp(2)."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from flint import fmpq_mat
 from symmorse.errors import InputError, quoted
 from symmorse.exact import entries as tables
 from symmorse.exact.distance import distance_in_balls, distance_in_floats
+from symmorse.exact.formulas import formula_text
 from symmorse.exact.numbers import (
     Floats,
     Vector,
@@ -94,6 +95,21 @@ class Matrix:
         return self._symbolic is not None
 
     @property
+    def symbols(self) -> frozenset[str]:
+        """The names in its formulas. An irrational constant is symbolic, but has none."""
+        return (
+            frozenset(s.name for s in self._symbolic.free_symbols)
+            if self.is_symbolic
+            else frozenset()
+        )
+
+    @property
+    def formulas(self) -> dict[tuple[int, int], Any]:
+        """The entries that are not rational, by position."""
+        found = self._symbolic.todok().items() if self.is_symbolic else ()
+        return {position: entry for position, entry in sorted(found) if not entry.is_Rational}
+
+    @property
     def is_stored_floats(self) -> bool:
         """Whether it was given as an array that fits doubles, so that `floats` is exact."""
         return self._stored is not None
@@ -101,9 +117,12 @@ class Matrix:
     @cached_property
     def rows(self) -> tuple[Vector, ...]:
         if self._symbolic is not None:
+            (i, j), formula = next(iter(self.formulas.items()))
+            kind = "formula" if formula.free_symbols else "irrational number"
             raise InputError(
-                f"this needs numbers, but the weights hold {quoted(str(self._symbolic.tolist()))}; "
-                "only derivations take symbols"
+                f"this needs rational weights, but row {i + 1}, entry {j + 1} of a "
+                f"{self.size_text} matrix is the {'symbol' if formula.is_Symbol else kind} "
+                f"{quoted(formula_text(formula))}"
             )
         if self._stored is not None:
             return tuple(tuple(map(Fraction, row)) for row in self._stored.tolist())
@@ -238,6 +257,8 @@ class Matrix:
 
     @cached_property
     def is_zero(self) -> bool:
+        if self.is_symbolic:
+            return False
         if self._stored is not None:
             return not self._stored.any()
         if "flint" in vars(self):
