@@ -3,7 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from symmorse.certificates.checker import Finding, Outcome, Verification, verify
+from symmorse.certificates import checker
+from symmorse.certificates.checker import Finding, Outcome, Verification
+from symmorse.runtime import isolated
 
 if TYPE_CHECKING:
     from symmorse.certificates.coq import CoqExport, export_coq
@@ -19,6 +21,8 @@ __all__ = [
     "save_certificate",
     "verify",
 ]
+
+verify = isolated()(checker.verify)
 
 
 def __getattr__(name: str) -> Any:

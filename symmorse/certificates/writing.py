@@ -35,9 +35,11 @@ from symmorse.exact import Matrix, rational, to_fmpq
 from symmorse.exact.blocks import monotone_block
 from symmorse.files import PathLike, write_text
 from symmorse.morse.result import CriticalPoint, CriticalPoints
-from symmorse.networks import MLP, Architecture, Layer, Network, NormalForm, architecture, to_data
+from symmorse.networks import MLP, Architecture, Graph, Layer, Network, NeuralODE, NormalForm, architecture, has_flow, layered, to_data
+from symmorse.networks.layering import as_written
 from symmorse.regions.images import folded_layers
 from symmorse.regions.result import DecisionPath, DecisionRegions
+from symmorse.runtime import isolated
 from symmorse.statements import Check, SearchResult, ledger
 
 Data = dict[str, Any]
@@ -45,8 +47,10 @@ Result = Analysis | SearchResult | DecisionPath
 
 DEFAULT_SECONDS = 300.0
 MOST_FACTORED_WEIGHTS = 10_000
+NO_FLOWS = "the checker does not integrate neural ODEs"
 
 
+@isolated()
 def certificate(result: Result, timeout: Timeout = DEFAULT_SECONDS) -> Data:
     """The certificate of an analysis, a counterexample or a path, as JSON data.
 
@@ -67,9 +71,12 @@ def certificate(result: Result, timeout: Timeout = DEFAULT_SECONDS) -> Data:
         case _:
             raise InputError("a certificate needs an analysis, a counterexample or a path")
     distinct = {json.dumps(claim): claim for claim in claims}
+    if not distinct:
+        raise InputError("nothing was decided, so there is nothing to certify")
     return {"format": FORMAT, "version": VERSION, **writer.header, "claims": [*distinct.values()]}
 
 
+@isolated()
 def save_certificate(
     result: Result, path: PathLike, timeout: Timeout = DEFAULT_SECONDS
 ) -> list[str]:
@@ -108,7 +115,7 @@ def _vector(values: Iterable[Any]) -> list[int | str]:
 
 def _case_value(value: Any) -> Any:
     if isinstance(value, MLP):
-        return to_data(value)
+        return _described(value)["network"]
     if isinstance(value, Matrix):
         return list(map(_vector, value.rows))
     return list(map(_case_value, value)) if isinstance(value, list | tuple) else _number(value)
@@ -116,6 +123,17 @@ def _case_value(value: Any) -> Any:
 
 def _unchecked(claim: str, reason: str) -> Data:
     return {"kind": "unchecked", "claim": claim, "reason": reason}
+
+
+def _described(network: Network | None) -> Data:
+    """The checker reads chains of layers and the papers' neural ODEs, and no other graph."""
+    if isinstance(network, NeuralODE):
+        return {"network": to_data(network)}
+    if network is None or has_flow(network):
+        return {"network": None}
+    chain = layered(network)
+    data = {"network": to_data(MLP(chain.layers, chain.domain, chain.name))}
+    return data | {"layered": True} if isinstance(as_written(chain), Graph) else data
 
 
 class _BudgetClock(Clock):
@@ -139,7 +157,9 @@ class _Writer:
         level: Fraction | None = None,
     ) -> None:
         self.budget, self.clock = budget, _BudgetClock(budget)
-        self.header: Data = {"network": None if network is None else to_data(network)}
+        self.header = _described(network)
+        if self.header["network"] is None:
+            output = level = None
         if output is not None:
             self.header["output"] = list(output)
         if level is not None:
@@ -156,12 +176,15 @@ class _Writer:
             return _unchecked(claim, self.budget.reason)
 
     def analysis(self, result: Analysis) -> Iterator[Data]:
-        yield {"kind": "ranks", "ranks": list(result.ranks)}
-        yield {"kind": "architecture", "architecture": str(result.architecture)}
-        if not isinstance(result.network, MLP):
-            yield from self._flow(result)
+        is_branched = isinstance(as_written(result.network), Graph)
+        if not is_branched:
+            yield {"kind": "ranks", "ranks": list(result.ranks)}
+            yield {"kind": "architecture", "architecture": str(result.architecture)}
+        if has_flow(result.network):
+            yield from (_unchecked(claim, NO_FLOWS) for claim in _in_words(result))
             return
-        yield self._normal_form(result.normal_form)
+        if not is_branched:
+            yield self._normal_form(result.normal_form)
         for check in result.theorems:
             yield from self._hypotheses(check)
         if result.critical_points:
@@ -174,17 +197,6 @@ class _Writer:
             yield {"kind": "constant", "constant": result.constant}
         if result.morse_class:
             yield {"kind": "morse_class", "class": str(result.morse_class)}
-
-    def _flow(self, result: Analysis) -> Iterator[Data]:
-        reason = "the checker does not integrate neural ODEs"
-        found = result.critical_points
-        if result.existence is not None and result.existence.is_proved:
-            yield _unchecked("the flow reaches its end from the whole domain", reason)
-        if found and (found.points or found.complete):
-            amount = f"{'exactly' if found.complete else 'at least'} {len(found.points)}"
-            yield _unchecked(f"the number of critical points is {amount}", reason)
-        if found and found.morse_class:
-            yield _unchecked(f"the class is {found.morse_class}", reason)
 
     def _normal_form(self, form: NormalForm | None) -> Data:
         claim: Data = {"kind": "normal_form", "widths": form and list(form.widths)}
@@ -208,7 +220,7 @@ class _Writer:
                 return
             claim["fails"] = last[0].name
         elif "classifier" in statement.needs and not self._is_decided(claim):
-            claim["blocks"] = _monotone_blocks(check.case["network"])
+            claim["blocks"] = _monotone_blocks(layered(check.case["network"]))
         if self._is_decided(claim) or (self.budget.exhausted and check.applies.is_proved):
             yield claim
 
@@ -218,7 +230,7 @@ class _Writer:
 
     def _critical_points(self, found: CriticalPoints, form: NormalForm | None) -> Iterator[Data]:
         listed: list[Data] = []
-        isolated: list[Isolated] = []
+        proofs: list[Isolated] = []
 
         def isolating(point: CriticalPoint) -> Data:
             if point.index is None:
@@ -227,7 +239,7 @@ class _Writer:
                 return {"kind": "degenerate_point", "x": _vector(point.exact)}
             evidence, proof = point_evidence(self.subject.scalar, point, self.clock)
             listed.append(evidence)
-            isolated.append(proof)
+            proofs.append(proof)
             return {}
 
         for number, point in enumerate(found.points):
@@ -240,10 +252,10 @@ class _Writer:
         if listed:
             yield {"kind": "critical_points", "points": listed}
         if found.complete:
-            yield from self._completeness(found, form, isolated)
+            yield from self._completeness(found, form, proofs)
 
     def _completeness(
-        self, found: CriticalPoints, form: NormalForm | None, isolated: list[Isolated]
+        self, found: CriticalPoints, form: NormalForm | None, proofs: list[Isolated]
     ) -> Iterator[Data]:
         network = self.subject.scalar
         if form and architecture(form.widths) == Architecture.NON_AUGMENTED and not found.points:
@@ -258,13 +270,13 @@ class _Writer:
         def covering() -> Data:
             if network.domain is None:
                 raise UndecidedError("the checker does not bound a gradient on the whole space")
-            if len(isolated) < len(found.points):
+            if len(proofs) < len(found.points):
                 raise UndecidedError("not every point is isolated")
-            cover = Cover(network, isolated, self.clock, self.budget.report)
+            cover = Cover(network, proofs, self.clock, self.budget.report)
             steps = cover.steps(network.domain)
             return {
                 "kind": "no_other_critical_point",
-                "count": len(isolated),
+                "count": len(proofs),
                 "degree": cover.degree,
                 "steps": steps,
             }
@@ -285,10 +297,7 @@ class _Writer:
         if found.complete:
             yield {"kind": "components", "counts": found.counts}
         elif any(least > 1 or most is not None for least, most in found.bounds):
-            bounds = ", ".join(
-                f"{least} to {'any' if most is None else most}" for least, most in found.bounds
-            )
-            yield _unchecked(f"the classes have {bounds} components", "the count is not complete")
+            yield _unchecked(_counts_in_words(found), "the count is not complete")
 
     def counterexample(self, result: SearchResult) -> Iterator[Data]:
         case, name = dict(result.counterexample or {}), result.theorem.id
@@ -307,6 +316,8 @@ class _Writer:
             keys = [
                 key for key in statement.needs if key not in ("scalar", "classifier", "network")
             ]
+            if network is not None and has_flow(network):
+                raise UndecidedError(NO_FLOWS)
             if missing := set(keys) - set(values):
                 raise UndecidedError(f"the case has no {min(missing)}")
             return {
@@ -321,6 +332,8 @@ class _Writer:
 
     def path(self, result: DecisionPath) -> Iterator[Data]:
         def stating() -> Data:
+            if has_flow(result.network):
+                raise UndecidedError(NO_FLOWS)
             if result.vertices:
                 return {
                     "kind": "path",
@@ -332,6 +345,29 @@ class _Writer:
             raise UndecidedError("it was not decided")
 
         yield self._attempt(f"a path between two points: {result.verdict}", stating)
+
+
+def _in_words(result: Analysis) -> Iterator[str]:
+    found = result.critical_points
+    if result.existence is not None and result.existence.is_proved:
+        yield "the flow reaches its end from the whole domain"
+    if found and (found.points or found.complete):
+        amount = f"{'exactly' if found.complete else 'at least'} {len(found.points)}"
+        yield f"the number of critical points is {amount}"
+    if result.regions and (result.regions.components or result.regions.complete):
+        yield _counts_in_words(result.regions)
+    if result.constant is not None:
+        yield f"the map is {'' if result.constant else 'not '}constant"
+    if result.morse_class:
+        yield f"the class is {result.morse_class}"
+
+
+def _counts_in_words(found: DecisionRegions) -> str:
+    bounds = (
+        str(least) if least == most else f"{least} to {'any' if most is None else most}"
+        for least, most in found.bounds
+    )
+    return f"the classes have {', '.join(bounds)} components"
 
 
 def _monotone_blocks(network: MLP) -> list[list[int]]:

@@ -20,6 +20,7 @@ _timeout = click.option(
     help="Seconds for rechecking; by default 600.",
 )
 TRUSTED = "the checker, FLINT's rationals and balls, and Python"
+EXIT_STATUS = {Status.PROVED: 0, Status.REFUTED: 1, Status.UNDECIDED: 4}
 
 
 def _sections(*titled: tuple[str, Iterable[str]]) -> Sequence[Section]:
@@ -32,7 +33,10 @@ def _sections(*titled: tuple[str, Iterable[str]]) -> Sequence[Section]:
 @_timeout
 @options.as_json
 def verify(file: Path, timeout: float, as_json: bool) -> None:
-    """Recheck a certificate without the engines. Exit status 1 if a claim is rejected."""
+    """Recheck a certificate without the engines.
+
+    Exit status 0 if every claim is verified, 1 if one is rejected, 4 if one is not rechecked.
+    """
     from symmorse import certificates
 
     result = certificates.verify(file, timeout)
@@ -54,8 +58,7 @@ def verify(file: Path, timeout: float, as_json: bool) -> None:
         "assumed": result.assumed,
     }
     emit(Outline(str(file), [Marked(answer, status)], sections), data, as_json)
-    if result.rejected:
-        raise SystemExit(1)
+    raise SystemExit(EXIT_STATUS[status])
 
 
 @click.command()
@@ -87,8 +90,7 @@ def export(file: Path, coq: Path, timeout: float, as_json: bool) -> None:
     )
     data = {key: [entry._asdict() for entry in value] for key, value in vars(result).items()}
     emit(Outline(str(file), [answer], sections), data, as_json)
-    if result.rejected:
-        raise SystemExit(1)
+    raise SystemExit(EXIT_STATUS[answer.status])
 
 
 COMMANDS: list[click.Command] = [verify, export]

@@ -11,6 +11,7 @@ from symmorse.certificates.checker.activations import (
     logistic_factor,
     read_activation,
 )
+from symmorse.networks.catalogue import NAMED
 from tests.certificates.truth import mp
 
 ORDER = len(LOGISTIC_BOUNDS)
@@ -27,8 +28,25 @@ FUNCTIONS = [
     ),
     ({"expr": "sinh(t)/cosh(t)^2 + tanh(t)"}, lambda t: mp.sinh(t) / mp.cosh(t) ** 2 + mp.tanh(t)),
     ({"expr": "erf(t)*atan(t) + sin(pi*t)"}, lambda t: mp.erf(t) * mp.atan(t) + mp.sinpi(t)),
+    ("gelu", lambda t: t * mp.ncdf(t)),
+    (
+        "gelu_tanh",
+        lambda t: t * (1 + mp.tanh(mp.sqrt(2 / mp.pi) * (t + 44715 * t**3 / 10**6))) / 2,
+    ),
+    ("silu", lambda t: t / (1 + mp.exp(-t))),
+    ("mish", lambda t: t * mp.tanh(mp.log1p(mp.exp(t)))),
+    ("sin", mp.sin),
+    ("cos", mp.cos),
+    ("square", lambda t: t * t),
     ({"expr": "sqrt(2 + cos(t))**(-3)"}, lambda t: (2 + mp.cos(t)) ** -1.5),
 ]
+
+
+@pytest.mark.parametrize("name", NAMED)
+def test_every_named_activation_is_the_same_function_for_the_checker(name):
+    for t in -1.75, 0.5:
+        (value,) = read_activation(name).derivatives(arb(t), 0)
+        assert float(value) == pytest.approx(NAMED[name].estimate(t), rel=1e-12)
 
 
 @pytest.mark.parametrize("k", range(1, ORDER + 1))

@@ -52,7 +52,9 @@ def test_command_writes_what_verifies(name, tmp_path):
     assert written.status == (COMMANDS[name][0] == "search")
     assert ("written without evidence" in written.err) == (name in PARTLY_RECHECKED)
     done = run("verify", file, "--json")
-    assert (done.status, done.json["complete"]) == (0, name not in PARTLY_RECHECKED)
+    assert (done.status, done.json["complete"]) == (
+        (4, False) if name in PARTLY_RECHECKED else (0, True)
+    )
     assert saved(name)["claims"][-1]["kind"] == done.json["claims"][-1]["kind"]
 
 
@@ -84,7 +86,7 @@ def test_flows_tails_and_smooth_counts_are_named_and_not_counted(case, left, tmp
     verification, done = verify(tmp_path / "c.json"), run("verify", tmp_path / "c.json")
     assert set(kinds(verification.not_rechecked)) == left
     assert left.isdisjoint(kinds(verification.verified))
-    assert done.status == 0
+    assert done.status == 4
     assert f"{len(verification.not_rechecked)} not rechecked" in done.out
 
 

@@ -101,7 +101,8 @@ def sawtooth(depth):
     ids=["elimination", "product", "roots", "tower", "exact value"],
 )
 def test_work_that_no_clock_could_stop_is_refused(layers, claim):
-    assert verify(forged({"layers": layers}, claim), timeout=None).not_rechecked
+    (finding,) = verify(forged({"layers": layers}, claim), timeout=None).findings
+    assert finding.outcome == "not rechecked" or "no point is found" in finding.reason
 
 
 class CountingClock(Clock):

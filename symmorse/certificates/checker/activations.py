@@ -1,7 +1,7 @@
 """The activations, defined afresh from their formulas.
 
-All but a user's own are built on the logistic function s(t) = 1/(1 + e⁻ᵗ), or are the identity
-for t > 0. An enclosure is NaN wherever a derivative may not exist.
+Each is built on the logistic function s(t) = 1/(1 + e⁻ᵗ), is the identity for t > 0, or is a
+formula. An enclosure is NaN wherever a derivative may not exist.
 """
 
 import re
@@ -108,7 +108,7 @@ class Activation:
         if not self.formula:
             return self.alpha == 1
         if self.formula.polynomial is None:
-            raise UndecidedError("an activation is neither named nor a polynomial")
+            raise UndecidedError("the checker does not decide the sign of this activation's slope")
         return _has_no_real_root(self.formula.polynomial.derivative())
 
 
@@ -132,7 +132,17 @@ def _line(t: arb, slope: arb, order: int) -> list[arb]:
 
 
 IDENTITY, RELU = Activation("linear"), Activation("linear", fmpq(0))
+_FORMULAS = {
+    "gelu": "t * (1 + erf(t / sqrt(2))) / 2",
+    "gelutanh": "t * sigmoid(sqrt(8 / pi) * (t + 0.044715 * t**3))",
+    "silu": "t * sigmoid(t)",
+    "mish": "t * tanh(softplus(t))",
+    "sin": "sin(t)",
+    "cos": "cos(t)",
+    "square": "t**2",
+}
 _NAMED = {
+    **{name: Activation("formula", formula=Formula(text)) for name, text in _FORMULAS.items()},
     **{name: Activation(name) for name in ("tanh", "sigmoid", "softplus", "elu")},
     "identity": IDENTITY,
     "relu": RELU,

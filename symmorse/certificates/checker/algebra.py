@@ -3,15 +3,22 @@
 from collections.abc import Sequence
 from itertools import pairwise
 from operator import ne
-from random import Random
-from typing import Any
 
-from flint import fmpq, fmpq_mat
+from flint import arb, fmpq_mat
 
 from symmorse.certificates.checker import reading
 from symmorse.certificates.checker.cells import cells, essential
-from symmorse.certificates.checker.claim import Claim, Known, Subject, require_equal
-from symmorse.certificates.checker.derivatives import exact_jet
+from symmorse.certificates.checker.claim import (
+    CLASS,
+    CONSTANT,
+    Claim,
+    Implied,
+    Known,
+    Subject,
+    exactly,
+    require_equal,
+)
+from symmorse.certificates.checker.derivatives import enclose, exact_jet
 from symmorse.certificates.checker.network import (
     Flow,
     Layer,
@@ -20,6 +27,7 @@ from symmorse.certificates.checker.network import (
     product,
     rank,
     read_layers,
+    samples,
 )
 from symmorse.certificates.checker.outcomes import (
     Clock,
@@ -29,8 +37,6 @@ from symmorse.certificates.checker.outcomes import (
 )
 from symmorse.certificates.checker.reading import Fields, list_of
 from symmorse.certificates.checker.segments import outputs_at
-
-SAMPLES = 40
 
 
 def _joined(numbers: Sequence[int], separator: str = ", ") -> str:
@@ -146,9 +152,15 @@ class Constancy(Claim):
     def check(self, known: Known) -> None:
         if self._decide(known) != self.is_constant:
             raise FalseClaimError("it takes two values" if self.is_constant else "it is constant")
-        # A formula may be defined nowhere, and then there is no point.
-        if self.is_constant and not any(sigma.formula for sigma in self.network.activations):
+        if self.is_constant:
+            if not self._is_defined_throughout(known):
+                raise UndecidedError("a formula may be undefined on a part of the domain")
             known.has_degenerate_point = True
+
+    def implies(self) -> Implied:
+        if self.is_constant:
+            return {CONSTANT: exactly(True), CLASS: exactly(3)}
+        return {CONSTANT: exactly(False)}
 
     def _decide(self, known: Known) -> bool:
         has_no_critical_point = known.has_no_others and not known.points
@@ -167,13 +179,13 @@ class Constancy(Claim):
                 raise UndecidedError("no two values differ, but no identity makes it constant")
         return True
 
+    def _is_defined_throughout(self, known: Known) -> bool:
+        if self.network.is_total or not self.network.domain:
+            return self.network.is_total
+        box = [arb(low).union(arb(high)) for low, high in self.network.domain]
+        return all(map(arb.is_finite, enclose(self.network, box, 0, known.clock).values))
+
     def _takes_two_values(self, known: Known) -> bool:
-        random = Random(0)
-
-        def sample(size: int) -> list[Any]:
-            sides = self.network.domain or [[fmpq(-size), fmpq(size)]] * self.network.inputs
-            x = [low + (high - low) * random.randrange(1, 1024) / 1024 for low, high in sides]
-            return outputs_at(self.network, x, known.clock)
-
-        first = sample(1)
-        return any(any(map(ne, first, sample(2**k), strict=False)) for k in range(SAMPLES))
+        values = (outputs_at(self.network, x, known.clock) for x in samples(self.network))
+        first = next(values)
+        return any(any(map(ne, first, other, strict=True)) for other in values)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
@@ -24,6 +25,8 @@ class Subject:
     output: list[int] | None = None
     """One output, or two whose difference is meant."""
     level: fmpq | None = None
+    is_layered: bool = False
+    """Whether the network is said to be the layered form of a branched one."""
 
     @property
     def layered(self) -> Network | Flow:
@@ -59,7 +62,7 @@ class Subject:
     @property
     def name(self) -> str:
         if self.output is None:
-            return "the network"
+            return "the layered network" if self.is_layered else "the network"
         return " − ".join(f"output {k}" for k in self.output)
 
     @property
@@ -107,6 +110,21 @@ class Known:
     subdivision: Subdivision | None = None
 
 
+Implied = dict[Hashable, range]
+"""The values that a claim leaves to quantities of the network; a truth value is 0 or 1."""
+
+CLASS, CONSTANT, COMPONENTS = "Morse class", "constant", "components"
+"""With a label, `COMPONENTS` counts those of one class; alone, the most that any class has."""
+
+
+def exactly(value: int) -> range:
+    return range(value, value + 1)
+
+
+def at_least(value: int) -> range:
+    return range(value, 1 << 64)
+
+
 class Claim(ABC):
     kind: ClassVar[str]
     may_repeat: ClassVar[bool] = False
@@ -119,6 +137,10 @@ class Claim(ABC):
     @abstractmethod
     def check(self, known: Known) -> None:
         """Return only if the statement is proved; raise a NotVerifiedError otherwise."""
+
+    def implies(self) -> Implied:
+        """What follows from the statement, proved or not. It is asked after `check`."""
+        return {}
 
 
 def require_equal(claimed: object, actual: object, what: str) -> None:

@@ -1,11 +1,24 @@
 """Claims about linear regions, the components of classes, and paths."""
 
 from collections import Counter
+from collections.abc import Collection
 from itertools import pairwise
 
 from symmorse.certificates.checker import reading
 from symmorse.certificates.checker.cells import Subdivision
-from symmorse.certificates.checker.claim import Claim, Known, Subject, counted, require_equal, shown
+from symmorse.certificates.checker.claim import (
+    COMPONENTS,
+    CONSTANT,
+    Claim,
+    Implied,
+    Known,
+    Subject,
+    at_least,
+    counted,
+    exactly,
+    require_equal,
+    shown,
+)
 from symmorse.certificates.checker.network import Network
 from symmorse.certificates.checker.outcomes import (
     FalseClaimError,
@@ -38,6 +51,11 @@ def subdivision(network: Network, known: Known, most_regions: int = MOST_REGIONS
             raise FalseClaimError("there are more")
         known.subdivision = found
     return known.subdivision
+
+
+def _occupied(labels: Collection[int]) -> Implied:
+    implied: Implied = {(COMPONENTS, label): at_least(1) for label in labels}
+    return implied | ({CONSTANT: exactly(False)} if len(implied) > 1 else {})
 
 
 class LinearRegions(Claim):
@@ -74,6 +92,9 @@ class ClassPoints(Claim):
             require_in_class(self.network, x, label, known.clock)
         known.class_points = self.points
 
+    def implies(self) -> Implied:
+        return _occupied([label for label, _ in self.points])
+
 
 class Components(Claim):
     """By a connectivity theorem and a point of each class if these are known, else by counting."""
@@ -102,6 +123,11 @@ class Components(Claim):
         if len({found.component_of(*point) for point in known.class_points}) < len(labels):
             raise UnsupportedError("two listed points lie in one component")
 
+    def implies(self) -> Implied:
+        counts: Implied = {(COMPONENTS, k): exactly(n) for k, n in enumerate(self.counts)}
+        is_split = {CONSTANT: exactly(False)} if sum(self.counts) > 1 else {}
+        return {**counts, **is_split, COMPONENTS: exactly(max(self.counts))}
+
 
 class Path(Claim):
     kind = "path"
@@ -121,6 +147,9 @@ class Path(Claim):
         for start, end in pairwise(self.vertices):
             require_segment(self.network, start, end, self.label, known.clock)
 
+    def implies(self) -> Implied:
+        return _occupied([self.label])
+
 
 class NoPath(Claim):
     kind = "no_path"
@@ -129,6 +158,8 @@ class NoPath(Claim):
     def __init__(self, fields: Fields, subject: Subject) -> None:
         self.network = subject.classifier
         self.ends = fields.take("ends", list_of(reading.vector(self.network.inputs), 2))
+        self.label: int | None = None
+        """The class of both ends, once they are shown to have the same."""
         start, end = map(shown, self.ends)
         self.statement = f"no path joins {start} to {end} inside one class {subject.classes}"
 
@@ -139,11 +170,21 @@ class NoPath(Claim):
         first, last = (self._possible_classes(x, known) for x in self.ends)
         if not first & last:
             return
+        for x in self.ends:
+            require_in_class(self.network, x, min(first & last), known.clock)
+        self.label = label = min(first)
+        if start == end:
+            raise FalseClaimError("they are the same point")
         if not _linear_part(self.network).is_piecewise_linear:
             raise UndecidedError("the checker separates only for piecewise-linear networks")
-        found, label = subdivision(self.network, known), min(first)
+        found = subdivision(self.network, known)
         if found.component_of(label, start) == found.component_of(label, end):
             raise FalseClaimError("they lie in one component")
+
+    def implies(self) -> Implied:
+        if self.label is None:
+            return {}
+        return dict.fromkeys([COMPONENTS, (COMPONENTS, self.label)], at_least(2))
 
     def _possible_classes(self, x: Vector, known: Known) -> set[int]:
         outputs = outputs_at(logits(self.network), x, known.clock)

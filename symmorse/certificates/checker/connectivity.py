@@ -30,9 +30,9 @@ class Side(NamedTuple):
 
 
 def _named(sigma: Activation) -> Activation:
-    """Named activations are continuous, and monotone on each side of 0."""
+    """All but formulas are continuous, and monotone on each side of 0."""
     if sigma.formula:
-        raise UndecidedError("the checker does not decide the shape of a user's own activation")
+        raise UndecidedError("the checker does not decide the shape of this activation")
     return sigma
 
 

@@ -13,7 +13,19 @@ from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpz
 
 from symmorse.certificates.checker import reading, taylor
 from symmorse.certificates.checker.activations import sign_changes
-from symmorse.certificates.checker.claim import Claim, Known, Subject, counted, require_equal, shown
+from symmorse.certificates.checker.claim import (
+    CLASS,
+    CONSTANT,
+    Claim,
+    Implied,
+    Known,
+    Subject,
+    at_least,
+    counted,
+    exactly,
+    require_equal,
+    shown,
+)
 from symmorse.certificates.checker.derivatives import PRECISION, enclose, exact_jet, small
 from symmorse.certificates.checker.network import Box, Network, identity
 from symmorse.certificates.checker.outcomes import (
@@ -132,6 +144,9 @@ class CriticalPoints(Claim):
                     raise UnsupportedError(f"points {i} and {j} may be the same")
         known.points = found
 
+    def implies(self) -> Implied:
+        return {CLASS: range(2, 4), CONSTANT: exactly(False), "points": at_least(len(self.points))}
+
     def _check_point(self, point: Point, clock: Clock) -> Isolated:
         isolated = isolate(self.network, point.centre, point.radii, clock)
         require_equal(point.index, isolated.index, "its index")
@@ -213,6 +228,9 @@ class NoOtherCriticalPoint(Claim):
             self._walk(self.network.domain, known)
         known.has_no_others = True
 
+    def implies(self) -> Implied:
+        return {CLASS: exactly(2 if self.count else 1), "points": exactly(self.count)}
+
     def _walk(self, domain: Box, known: Known) -> None:
         expansion = taylor.Expansion(self.network, self.degree, known.clock)
         waiting: list[tuple[Part, int]] = [((domain, None), 0)]
@@ -268,6 +286,9 @@ class DegeneratePoint(Claim):
             raise UndecidedError("the Hessian is not singular by an identity")
         known.has_degenerate_point = True
 
+    def implies(self) -> Implied:
+        return {CLASS: exactly(3)}
+
 
 def _is_singular(rows: list[list[Any]], clock: Clock) -> bool:
     """Bareiss's elimination on polynomials. Its divisions leave no remainder."""
@@ -304,3 +325,6 @@ class MorseClass(Claim):
             raise FalseClaimError("it has a critical point")
         else:
             raise UndecidedError("it does not follow from the verified claims")
+
+    def implies(self) -> Implied:
+        return {CLASS: exactly(int(self.name[1]))}

@@ -123,7 +123,7 @@ class _Unknowns:
             return [self._softplus(t), *self._logistic(t, order)]
         if sigma.formula:
             if (p := sigma.formula.polynomial) is None:
-                raise UndecidedError("an activation is neither named nor a polynomial")
+                raise UndecidedError("the checker has no exact values of this activation")
             return [_horner(q, t) for q in (p, p.derivative(), p.derivative().derivative())]
         if sigma == IDENTITY:
             return [t, 1, 0]

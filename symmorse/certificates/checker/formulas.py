@@ -3,7 +3,7 @@
 import ast
 import operator
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from math import factorial
@@ -51,7 +51,8 @@ _FUNCTIONS: dict[str, Callable[[Any], Any]] = {
 
 
 class Formula:
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, variables: Sequence[str] = ("t",)) -> None:
+        self.variables = variables
         self.text = " ".join(source.replace("^", "**").split())
         if len(self.text) > MAX_LENGTH or not self.text.isascii():
             raise expected(f"a formula of at most {MAX_LENGTH} ASCII characters", source)
@@ -78,7 +79,7 @@ class Formula:
                 raise expected(f"a formula nested at most {MAX_DEPTH} deep", self.text)
             case ast.Constant():
                 self._literal(node)
-            case ast.Name(id="t" | "pi"):
+            case ast.Name(id=name) if name == "pi" or name in self.variables:
                 pass
             case ast.UnaryOp(op=ast.USub()):
                 parts = [node.operand]
@@ -87,7 +88,8 @@ class Formula:
             case ast.Call(func=ast.Name(id=name), args=[_], keywords=[]) if name in _FUNCTIONS:
                 parts = node.args
             case _:
-                raise expected(f"arithmetic in t with {', '.join(_FUNCTIONS)}", self.text)
+                names = ", ".join(self.variables)
+                raise expected(f"arithmetic in {names} with {', '.join(_FUNCTIONS)}", self.text)
         for part in parts:
             self._validate(part, depth - 1)
 
@@ -120,19 +122,42 @@ class Formula:
             raise UndecidedError("the formula is not a small polynomial")
         return result
 
-    def derivatives(self, t: arb, order: int) -> list[arb]:
-        """NaN unless every operation is analytic on the whole ball."""
-        try:
-            series = self._series(self._tree, arb_series([t, 1], prec=order + 1))
-        except ArithmeticError, UndecidedError:
-            return [arb.nan()] * (order + 1)
-        coefficients = [*series.coeffs(), *[arb(0)] * (order + 1)]
-        return [coefficients[k] * factorial(k) for k in range(order + 1)]
+    @cached_property
+    def is_total(self) -> bool:
+        """Whether it is plainly defined on all of R: t is under no log, root or division."""
+        restricted = []
+        for node in ast.walk(self._tree):
+            match node:
+                case ast.Call(func=ast.Name(id="log" | "sqrt")):
+                    restricted.append(node)
+                case ast.BinOp(op=ast.Div()):
+                    restricted.append(node.right)
+                case ast.BinOp(op=ast.Pow(), right=ast.Constant(value=int())):
+                    pass
+                case ast.BinOp(op=ast.Pow()):
+                    restricted.append(node)
+        names = {getattr(part, "id", None) for node in restricted for part in ast.walk(node)}
+        return "t" not in names and self.value([arb(1)]).is_finite()
 
-    def _series(self, node: ast.expr, t: Any) -> Any:
+    def value(self, point: Sequence[arb]) -> arb:
+        return self._coefficients([arb_series([t], prec=1) for t in point], 1)[0]
+
+    def derivatives(self, t: arb, order: int) -> list[arb]:
+        coefficients = self._coefficients([arb_series([t, 1], prec=order + 1)], order + 1)
+        return [c * factorial(k) for k, c in enumerate(coefficients)]
+
+    def _coefficients(self, variables: list[Any], length: int) -> list[arb]:
+        """NaN unless every operation is analytic on the whole ball, and FLINT kept every term."""
+        with suppress(ArithmeticError, UndecidedError):
+            series = self._series(self._tree, variables)
+            if series.prec >= length:
+                return [*series.coeffs(), *[arb(0)] * length][:length]
+        return [arb.nan()] * length
+
+    def _series(self, node: ast.expr, t: list[Any]) -> Any:
         match node:
-            case ast.Name(id="t"):
-                return t
+            case ast.Name(id=name) if name != "pi":
+                return t[self.variables.index(name)]
             case ast.UnaryOp():
                 return -self._series(node.operand, t)
             case ast.Call(func=ast.Name(id=name)):
@@ -147,7 +172,7 @@ class Formula:
                     else left * _inverse(right)
                 )
         value = arb.pi() if isinstance(node, ast.Name) else arb(self._literal(node))
-        return arb_series([value], prec=t.prec)
+        return arb_series([value], prec=t[0].prec)
 
 
 def bits(polynomial: fmpq_poly) -> int:

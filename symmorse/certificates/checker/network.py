@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from random import Random
 from typing import Any
 
 from flint import fmpq, fmpq_mat, fmpz, nmod_mat
 
 from symmorse.certificates.checker import reading
 from symmorse.certificates.checker.activations import IDENTITY, Activation, read_activation
+from symmorse.certificates.checker.formulas import Formula
 from symmorse.certificates.checker.outcomes import Clock, UndecidedError, limit
 from symmorse.certificates.checker.reading import Fields, Vector, list_of, record
 from symmorse.errors import InputError
@@ -21,6 +23,7 @@ Box = list[Vector]
 
 PRIME = 2**61 - 1
 MOST_ELIMINATION = 5 * 10**14
+SAMPLES = 40
 
 
 def _bits(matrix: fmpq_mat) -> int:
@@ -130,6 +133,10 @@ class Network:
     def is_piecewise_linear(self) -> bool:
         return all(sigma.name == "linear" for sigma in self.activations)
 
+    @cached_property
+    def is_total(self) -> bool:
+        return all(sigma.formula.is_total for sigma in self.activations if sigma.formula)
+
     @property
     def blocks(self) -> list[tuple[Layer, Layer | None]]:
         """Kuehn and Kuntz's pairs (W, W̃). W̃ is the next layer if that is plain, else None: I."""
@@ -167,11 +174,26 @@ class Network:
         return Network((self.layers[0].after(line), *self.layers[1:]))
 
 
+def samples(network: Network) -> Iterator[Vector]:
+    """Points of the open domain, the same every time. Without a box they spread ever wider."""
+    random = Random(0)
+    for size in (fmpq(2**k) for k in range(SAMPLES)):
+        sides = network.domain or [[-size, size]] * network.inputs
+        yield [low + (high - low) * random.randrange(1, 1024) / 1024 for low, high in sides]
+
+
 @dataclass(frozen=True)
 class Flow:
-    """A neural ODE. Its field is not read: only claims about its two matrices are rechecked."""
+    """A neural ODE. It is not integrated: only claims about its two matrices are rechecked."""
 
     layers: tuple[Layer, Layer]
+    field: Network | list[Formula]
+    """Formulas in t and the states, or a network of the states that may read t before them."""
+    domain: Box | None
+
+    @property
+    def lift(self) -> Network:
+        return Network(self.layers[:1], self.domain)
 
 
 def read_network(value: Any) -> Network | Flow:
@@ -184,14 +206,31 @@ def _network(fields: Fields) -> Network | Flow:
     fields.optional("name", reading.text)
     if kind == "node":
         first, last = _affine(fields), _affine(fields, "_out")
-        fields.take("field", lambda _: None)
-        fields.optional("T", reading.number)
-        fields.optional("domain", lambda box: _domain(box, first.inputs))
         if first.outputs != last.inputs:
             raise InputError("expected as many columns in W_out as rows in W")
-        return Flow((first, last))
+        field = fields.take("field", lambda value: _field(value, first.outputs))
+        if (end := fields.optional("T", reading.number)) is not None and end <= 0:
+            raise InputError("T: expected a positive number")
+        domain = fields.optional("domain", lambda box: _domain(box, first.inputs))
+        return Flow((first, last), field, domain)
     layers = fields.take("layers", read_layers)
     return Network(layers, fields.optional("domain", lambda box: _domain(box, layers[0].inputs)))
+
+
+def _field(value: Any, states: int) -> Network | list[Formula]:
+    def formula(source: Any) -> Formula:
+        text = source if isinstance(source, str) else str(reading.number(source))
+        return Formula(text, names)
+
+    def network(fields: Fields) -> Network:
+        field = Network(fields.take("layers", read_layers))
+        inputs = states + bool(fields.optional("time", reading.flag))
+        if (field.inputs, field.outputs) != (inputs, states):
+            raise InputError(f"expected a network of {inputs} inputs and {states} outputs")
+        return field
+
+    names = ["t", *(f"h{k + 1}" for k in range(states))]
+    return record(network)(value) if isinstance(value, dict) else list_of(formula, states)(value)
 
 
 def read_layers(value: Any) -> tuple[Layer, ...]:

@@ -8,7 +8,16 @@ from typing import Any
 from flint import fmpq_mat
 
 from symmorse.certificates.checker import reading
-from symmorse.certificates.checker.claim import Claim, Known, Subject
+from symmorse.certificates.checker.claim import (
+    CLASS,
+    COMPONENTS,
+    Claim,
+    Implied,
+    Known,
+    Subject,
+    at_least,
+    exactly,
+)
 from symmorse.certificates.checker.network import Network, read_network
 from symmorse.certificates.checker.outcomes import FalseClaimError, UndecidedError
 from symmorse.certificates.checker.reading import Fields, list_of, record
@@ -77,6 +86,13 @@ class Hypotheses(_AboutStatement):
         else:
             known.has_connected_classes = True
 
+    def implies(self) -> Implied:
+        if self.fails:
+            return {(self.id, self.fails): exactly(False)}
+        holding: Implied = {(self.id, name): exactly(True) for name in self.theorem.hypotheses}
+        is_scalar = "scalar" in self.theorem.needs
+        return holding | ({CLASS: exactly(1)} if is_scalar else {COMPONENTS: range(2)})
+
 
 class Counterexample(_AboutStatement):
     kind = "counterexample"
@@ -116,6 +132,18 @@ class Counterexample(_AboutStatement):
             ) from None
         if is_met:
             raise FalseClaimError("the conclusion holds in this case")
+
+    def implies(self) -> Implied:
+        implied: Implied = {}
+        if self.theorem.source:  # Its hypotheses concern the network alone.
+            implied = {(self.id, name): exactly(holds) for name, holds in self.expected.items()}
+        if "scalar" in self.theorem.needs:
+            implied[CLASS] = range(2, 4)
+        elif "classifier" in self.theorem.needs:
+            implied[COMPONENTS] = at_least(2)
+        if "label" in self.values:
+            implied[COMPONENTS, self.values["label"]] = at_least(2)
+        return implied
 
 
 def _factors(value: Any) -> list[fmpq_mat]:

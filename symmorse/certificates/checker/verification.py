@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from symmorse.certificates.checker import algebra, classes, critical, reading, theorems
+from flint import ctx
+
+from symmorse.certificates.checker import algebra, classes, consistency, critical, reading, theorems
 from symmorse.certificates.checker.claim import Claim, Known, Subject
+from symmorse.certificates.checker.derivatives import PRECISION
 from symmorse.certificates.checker.network import read_network
 from symmorse.certificates.checker.outcomes import Clock, NotVerifiedError, Outcome, UndecidedError
 from symmorse.certificates.checker.reading import Fields, list_of, record
@@ -18,6 +25,13 @@ from symmorse.errors import InputError, at, quoted
 FORMAT, VERSION = "symmorse-certificate", 1
 DEFAULT_SECONDS = 600.0
 MOST_CLAIMS = 10_000
+SERIES_LENGTH = 10
+LAYERED = (
+    "the file says that its network is the layered form of a branched one; the claims are about "
+    "the layers in the file, and the checker has not seen the branched network"
+)
+
+_TURN = threading.RLock()
 
 Source = str | os.PathLike[str] | dict[str, Any]
 
@@ -69,7 +83,8 @@ def read_subject(fields: Fields) -> Subject:
     output = fields.optional("output", list_of(reading.below(outputs)))
     if output is not None and not 1 <= len(output) == len(set(output)) <= 2:
         raise InputError("output: expected one index or two different ones")
-    return Subject(network, output, fields.optional("level", reading.number))
+    level = fields.optional("level", reading.number)
+    return Subject(network, output, level, bool(fields.optional("layered", reading.flag)))
 
 
 def read_claim(value: Any, subject: Subject) -> Claim:
@@ -107,11 +122,14 @@ class Finding(NamedTuple):
     reason: str = ""
 
 
+Findings = dict[Claim, Finding]
+
+
 @dataclass(frozen=True)
 class Verification:
     findings: tuple[Finding, ...]
     assumed: tuple[str, ...]
-    """The theorems on which verified claims rest."""
+    """The theorems on which verified claims rest, and what is taken on trust of the network."""
 
     def having(self, *outcomes: Outcome) -> list[Finding]:
         return [finding for finding in self.findings if finding.outcome in outcomes]
@@ -147,12 +165,58 @@ def recheck(claim: Claim, known: Known) -> Finding:
     return Finding(claim.kind, claim.statement, Outcome.VERIFIED)
 
 
+@contextmanager
+def _own_settings() -> Iterator[None]:
+    """FLINT's settings belong to the process, so threads take turns and put them back."""
+    with _TURN:
+        before = ctx.prec, ctx.cap
+        ctx.prec, ctx.cap = PRECISION, SERIES_LENGTH
+        try:
+            yield
+        finally:
+            ctx.prec, ctx.cap = before
+
+
+def _without_a_map(findings: Findings, subject: Subject, known: Known) -> Findings:
+    """Nothing stands of a map that is defined nowhere, though it may be vacuously true."""
+    try:
+        if subject.given is None or consistency.has_a_value(subject.given, known):
+            return {}
+        outcome, reason = Outcome.UNSUPPORTED, "no point is found at which the map is defined"
+    except UndecidedError as error:
+        outcome, reason = Outcome.NOT_RECHECKED, str(error)
+    return {
+        claim: finding._replace(outcome=outcome, reason=reason)
+        for claim, finding in findings.items()
+        if finding.outcome in (Outcome.VERIFIED, Outcome.NOT_RECHECKED)
+    }
+
+
+def _contradicted(findings: Findings, clock: Clock) -> Findings:
+    """A claim is false if a verified one denies it, and unsupported if any other does."""
+    numbers = {claim: number for number, claim in enumerate(findings, 1)}
+    proved = {claim: None for claim in findings if findings[claim].outcome == Outcome.VERIFIED}
+    standing = [*proved, *(c for c in findings if findings[c].outcome == Outcome.NOT_RECHECKED)]
+    changed: Findings = {}
+    with suppress(UndecidedError):  # If time runs out, what was found so far stands.
+        pairs = consistency.contradictions(standing), consistency.denied_paths(standing, clock)
+        for claim, other in chain(*pairs):
+            if other in proved or claim not in proved:
+                outcome = Outcome.FALSE if other in proved else Outcome.UNSUPPORTED
+                reason = f"it contradicts claim {numbers[other]}"
+                changed.setdefault(claim, findings[claim]._replace(outcome=outcome, reason=reason))
+    return changed
+
+
 def verify(source: Source | Certificate, timeout: float | None = DEFAULT_SECONDS) -> Verification:
     """Recheck a certificate, given as a file or as its JSON data.
 
     Claims that are not reached within `timeout` seconds are reported as not rechecked.
     """
-    claims = (source if isinstance(source, Certificate) else read_certificate(source)).claims
-    known = Known(Clock(timeout))
-    findings = tuple(recheck(claim, known) for claim in claims)
-    return Verification(findings, tuple(dict.fromkeys(known.assumed)))
+    with _own_settings():
+        subject, claims = source if isinstance(source, Certificate) else read_certificate(source)
+        known = Known(Clock(timeout), [LAYERED] * subject.is_layered)
+        findings = {claim: recheck(claim, known) for claim in claims}
+        findings |= _without_a_map(findings, subject, known)
+        findings |= _contradicted(findings, known.clock)
+    return Verification(tuple(findings.values()), tuple(dict.fromkeys(known.assumed)))

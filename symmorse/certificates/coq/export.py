@@ -21,6 +21,10 @@ from symmorse.certificates.checker.verification import (
 from symmorse.certificates.coq import gradients, ranks, regions
 from symmorse.certificates.coq.document import Document
 from symmorse.files import PathLike, write_text
+from symmorse.runtime import isolated
+
+
+LAYERED_NOTE = "[network] is the layered form of a branched network, which this file does not hold."
 
 
 class Exported(NamedTuple):
@@ -44,6 +48,7 @@ class CoqExport:
     rejected: tuple[Finding, ...] = ()
 
 
+@isolated()
 def export_coq(
     source: Source, file: PathLike, timeout: float | None = DEFAULT_SECONDS
 ) -> CoqExport:
@@ -75,6 +80,7 @@ class _Exporter:
         return self.document.text(
             [
                 "Written by symmorse. It needs Coq with the libraries Coquelicot and Interval.",
+                *[LAYERED_NOTE] * self.subject.is_layered,
                 "Definitions and general lemmas come first, then the network and these theorems:",
                 *(f"- [{theorem}]: {statement}." for statement, theorem in self.exported),
             ]

@@ -296,5 +296,6 @@ def damaged_files(random):
             assert done.err.removesuffix("\n").isprintable()
         else:
             outcomes = {claim["outcome"] for claim in done.json["claims"]}
-            assert done.status == bool(outcomes & {"false", "unsupported"})
+            rejected = outcomes & {"false", "unsupported"}
+            assert done.status == (1 if rejected else 4 * ("not rechecked" in outcomes))
             _judged(json.loads(file.read_bytes(), parse_float=str))
