@@ -35,7 +35,19 @@ from symmorse.exact import Matrix, rational, to_fmpq
 from symmorse.exact.blocks import monotone_block
 from symmorse.files import PathLike, write_text
 from symmorse.morse.result import CriticalPoint, CriticalPoints
-from symmorse.networks import MLP, Architecture, Graph, Layer, Network, NeuralODE, NormalForm, architecture, has_flow, layered, to_data
+from symmorse.networks import (
+    MLP,
+    Architecture,
+    Graph,
+    Layer,
+    Network,
+    NeuralODE,
+    NormalForm,
+    architecture,
+    has_flow,
+    layered,
+    to_data,
+)
 from symmorse.networks.layering import as_written
 from symmorse.regions.images import folded_layers
 from symmorse.regions.result import DecisionPath, DecisionRegions

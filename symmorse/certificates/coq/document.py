@@ -61,7 +61,7 @@ def denominator(layer: Layer) -> fmpq:
 
 def _activation(sigma: Activation) -> str:
     if sigma.formula:
-        raise UndecidedError("only tanh, sigmoid, softplus, ELU and (leaky) ReLU are defined in Coq")
+        raise UndecidedError("Coq has only tanh, sigmoid, softplus, ELU and (leaky) ReLU here")
     if sigma == IDENTITY:
         return "Identity"
     family = {"linear": "Leaky", "elu": "Elu"}.get(sigma.name)

@@ -23,7 +23,6 @@ from symmorse.certificates.coq.document import Document
 from symmorse.files import PathLike, write_text
 from symmorse.runtime import isolated
 
-
 LAYERED_NOTE = "[network] is the layered form of a branched network, which this file does not hold."
 
 
