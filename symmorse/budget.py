@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import inspect
 import math
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 DEFAULT_SECONDS = 60.0
@@ -41,9 +41,14 @@ class Budget:
             math.inf if seconds is None else time.monotonic() + seconds,
             self._parent._deadline if self._parent else math.inf,
         )
-        self._steps = math.inf if steps is None else steps
+        self._steps: float = min(
+            math.inf if steps is None else steps,
+            self._parent.steps_left if self._parent else math.inf,
+        )
         self._progress = progress
         self._interrupted = False
+        self.notes: dict[str, int | str] = {}
+        """What the engines counted, by which a search for counterexamples can steer."""
 
     @staticmethod
     def of(timeout: Timeout) -> Budget:
@@ -124,6 +129,11 @@ class Budget:
         finally:
             _GOVERNING.reset(token)
 
+    def note(self, quantity: str, value: int | str) -> None:
+        self.notes[quantity] = value
+        if self._parent:
+            self._parent.note(quantity, value)
+
     def report(self, activity: str, fraction: float | None = None) -> None:
         if self._progress:
             self._progress(activity, fraction)
@@ -137,6 +147,47 @@ class _GaveUp(BaseException):
     """Not an Exception, which SymPy would catch."""
 
 
+class _Allowance:
+    """The calls that one piece of work may still make."""
+
+    def __init__(self, calls: int, budget: Budget, top: FrameType) -> None:
+        self.calls, self.budget, self.top = calls, budget, top
+
+    def count(self, code: CodeType) -> None:
+        self.calls -= 1
+        if self.calls % _CALLS_PER_LOOK == 0 and not self.budget.seconds_left:
+            self.calls = -1
+        if self.calls < 0 or code.co_name in SILENT_LOOPS:
+            frame: FrameType | None = sys._getframe(2)
+            if frame and (self.calls < 0 or _is_huge(frame.f_locals)):
+                self.calls = -1
+                # A finaliser would swallow the exception, and an import would be left half done.
+                while frame and frame is not self.top:
+                    if frame.f_code.co_name in ("__del__", "_find_and_load"):
+                        return
+                    frame = frame.f_back
+                raise _GaveUp
+
+
+def _on_call(code: CodeType, _: int) -> None:
+    if (allowance := _ALLOWANCES.get(threading.get_ident())) is not None:
+        allowance.count(code)
+
+
+def _watch(allowance: _Allowance | None) -> None:
+    """Count this thread's calls against the allowance. Monitoring is on while any thread does."""
+    with _WATCHING:
+        if not _ALLOWANCES:
+            sys.monitoring.use_tool_id(_TOOL, "symmorse")
+            sys.monitoring.register_callback(_TOOL, sys.monitoring.events.PY_START, _on_call)
+            sys.monitoring.set_events(_TOOL, sys.monitoring.events.PY_START)
+        _ALLOWANCES[threading.get_ident()] = allowance
+        if allowance is None:
+            del _ALLOWANCES[threading.get_ident()]
+        if not _ALLOWANCES:
+            sys.monitoring.free_tool_id(_TOOL)
+
+
 def bounded[T](
     work: Callable[[], T], budget: Budget | None = None, calls: int = 1_500_000
 ) -> T | None:
@@ -144,42 +195,27 @@ def bounded[T](
 
     Counting calls works in any thread and gives the same outcome on a busy machine.
     """
-    deadline = time.monotonic() + (budget or Budget()).seconds_left
-    left, own_frame = calls, sys._getframe()
-
-    def count(frame: FrameType, *_: object) -> None:
-        nonlocal left
-        left -= 1
-        if left % 1024 == 0 and time.monotonic() > deadline:
-            left = min(left, 0)
-        if frame.f_code.co_name in _SILENT_LOOPS and _is_huge(frame.f_locals):
-            left = min(left, -1)
-        # Python swallows an exception in a generator that is being closed, and stops tracing,
-        # so wait a little for a plain call.
-        if left < 0 and (left < -100 or not frame.f_code.co_flags & inspect.CO_GENERATOR):
-            _give_up(frame, own_frame)
-
-    previous = sys.gettrace()
-    sys.settrace(count)
+    thread = threading.get_ident()
+    outer = _ALLOWANCES.get(thread)
     try:
+        _watch(_Allowance(calls, budget or Budget(), sys._getframe()))
         return work()
     except _GaveUp, RecursionError:
         return None
     finally:
-        sys.settrace(previous)
+        if thread in _ALLOWANCES:
+            _ALLOWANCES[thread] = None  # or the next call would be given up too
+        _watch(outer)
 
 
-def _give_up(frame: FrameType | None, top: FrameType) -> None:
-    """Not yet inside a finaliser, which would swallow it, or an import, left half done."""
-    while frame is not None and frame is not top:
-        if frame.f_code.co_name in ("__del__", "_find_and_load"):
-            return
-        frame = frame.f_back
-    raise _GaveUp
+_TOOL = 4
+"""Debuggers, coverage, profilers and optimisers have the ids 0, 1, 2 and 5."""
+_CALLS_PER_LOOK = 1024
+_ALLOWANCES: dict[int, _Allowance | None] = {}
+_WATCHING = threading.Lock()
 
-
-# SymPy's functions that can run for hours, or fill the memory, without making a call.
-_SILENT_LOOPS = {"_eval_power", "multinomial_coefficients", "dup_from_dict", "dmp_from_dict"}
+SILENT_LOOPS = {"_eval_power", "multinomial_coefficients", "dup_from_dict", "dmp_from_dict"}
+"""SymPy's functions that can run for hours, or fill the memory, without making a call."""
 
 
 def _is_huge(arguments: Mapping[str, Any]) -> bool:

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,21 @@ from symmorse.errors import InputError, quoted
 from symmorse.exact.numbers import nearest_float, rational
 from symmorse.lazy import sympy
 
-FUNCTIONS = frozenset(
-    {"exp", "log", "sqrt", "sin", "cos", "sinh", "cosh", "tanh", "atan", "erf"}
-    | {"sigmoid", "softplus"}
-)
+_SLOPES = {
+    "exp": "exp(t)",
+    "log": "1/t",
+    "sqrt": "t**(-1/2)/2",
+    "sin": "cos(t)",
+    "cos": "-sin(t)",
+    "sinh": "cosh(t)",
+    "cosh": "sinh(t)",
+    "tanh": "4*sigmoid(2*t)*sigmoid(-2*t)",
+    "atan": "1/(1 + t**2)",
+    "erf": "2*exp(-t**2)/sqrt(pi)",
+    "sigmoid": "sigmoid(t)*sigmoid(-t)",
+    "softplus": "sigmoid(t)",
+}
+FUNCTIONS = frozenset(_SLOPES)
 ARITHMETIC: Mapping[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -59,16 +71,47 @@ class Expression:
             )
         return expression
 
-    @property
+    @cached_property
     def symbols(self) -> frozenset[str]:
         own = [self.value] if self.head == "symbol" else []
         return frozenset(own).union(*(argument.symbols for argument in self.arguments))
+
+    @staticmethod
+    def among_weights(text: str) -> Expression:
+        """Read a formula in which e is a name like any other, as in [[a, b, c], [d, e, f]]."""
+        return _Parser(text, euler=False).parse()
 
     @property
     def degree(self) -> int:
         """The largest product of nested exponents."""
         inner = max((argument.degree for argument in self.arguments), default=1)
         return inner * (max(1, abs(self.value.numerator)) if self.head == "**" else 1)
+
+    def substituted(self, **formulas: Expression) -> Expression:
+        if self.head == "symbol":
+            return formulas.get(self.value, self)
+        arguments = tuple(argument.substituted(**formulas) for argument in self.arguments)
+        return Expression(self.head, arguments, self.value)
+
+    @cached_property
+    def derivative(self) -> Expression:
+        """By t, wherever this formula is analytic."""
+        if "t" not in self.symbols or not self.arguments:
+            return _number("t" in self.symbols)
+        u, v = self.arguments[0], self.arguments[-1]
+        match self.head:
+            case "+" | "-":
+                return Expression(self.head, (u.derivative, v.derivative))
+            case "*":
+                return Expression("+", (_times(u.derivative, v), _times(u, v.derivative)))
+            case "/":
+                top = Expression("-", (u.derivative, _times(self, v.derivative)))
+                return Expression("/", (top, v))
+            case "**":
+                outer = _times(_number(self.value), Expression("**", (u,), self.value - 1))
+            case name:
+                outer = slope_of(name).substituted(t=u)
+        return _times(outer, u.derivative)
 
     def estimate(self, symbols: Mapping[str, Any]) -> Any:
         """In plain floats or arrays of them, which guide and draw but prove nothing."""
@@ -79,13 +122,19 @@ class Expression:
         symbols: Mapping[str, T],
         number: Callable[[Fraction], T],
         apply: Callable[[Expression, list[T]], T],
+        constant: Callable[[Expression], T] | None = None,
     ) -> T:
-        """Fold the tree in any type with + - * /; `apply` gets pi, powers and functions."""
+        """Fold the tree in any type with + - * /; `apply` gets pi, powers and functions.
+
+        `constant`, if given, gets each part without a symbol that is more than a number.
+        """
         if self.head == "number":
             return number(self.value)
         if self.head == "symbol":
             return symbols[self.value]
-        values = [argument.evaluate(symbols, number, apply) for argument in self.arguments]
+        if constant and not self.symbols:
+            return constant(self)
+        values = [part.evaluate(symbols, number, apply, constant) for part in self.arguments]
         result: T = (
             ARITHMETIC[self.head](*values) if self.head in ARITHMETIC else apply(self, values)
         )
@@ -136,6 +185,18 @@ def _number(value: Fraction | int) -> Expression:
     return Expression("number", value=Fraction(value))
 
 
+def _times(left: Expression, right: Expression) -> Expression:
+    if _number(0) in (left, right):
+        return _number(0)
+    return left if right == _number(1) else Expression("*", (left, right))
+
+
+@cache
+def slope_of(function: str) -> Expression:
+    """The derivative of a function that a formula may name."""
+    return Expression.parse(_SLOPES[function])
+
+
 def _regrouped(node: ast.expr) -> ast.expr:
     """A long sum as a sum of sums, since Python nests it as deep as it is long.
 
@@ -160,7 +221,8 @@ def _halved(terms: list[tuple[bool, ast.expr]]) -> ast.expr:
 class _Parser:
     """Python's own parser gives the syntax tree; only arithmetic is accepted from it."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, euler: bool = True) -> None:
+        self.euler = euler
         self.original = text
         self.text = " ".join(text.replace("^", "**").replace("−", "-").split())
 
@@ -196,7 +258,7 @@ class _Parser:
                 return _number(rational(self.source(node)))
             case ast.Name(id="pi"):
                 return Expression("pi")
-            case ast.Name(id="e" | "E"):
+            case ast.Name(id="e" | "E") if self.euler:
                 return Expression("exp", (_number(1),))
             case ast.Name(id=name) if name not in (*FUNCTIONS, "NaN", "Infinity"):
                 return Expression("symbol", value=name)

@@ -16,14 +16,14 @@ from symmorse.enclosure.rounding import Ball, quiet
 from symmorse.exact import Matrix, Vector, find_point
 from symmorse.morse.pointwise import exact_series, require_numbers
 from symmorse.morse.structure.bounds import (
-    has_kink,
+    has_kinks,
     is_defined,
     region_of,
     walls_of,
     without_unreached_kinks,
 )
 from symmorse.morse.structure.findings import sign_of
-from symmorse.networks import IDENTITY, MLP, Custom, Elu, Expression
+from symmorse.networks import IDENTITY, MLP, Custom, Network, has_flow, layered
 from symmorse.networks.circuit import Circuit, Form, Unit
 from symmorse.networks.closed_forms import ClosedForm, NoClosedForm
 from symmorse.runtime import isolated
@@ -34,17 +34,19 @@ MAX_CUT_INPUTS = 40
 
 
 @isolated()
-def is_constant(network: MLP, timeout: Timeout = DEFAULT_SECONDS) -> Verdict:
+def is_constant(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> Verdict:
     """Whether every output is constant on the domain."""
     require_numbers(network)
     budget = Budget.of(timeout)
+    if has_flow(network):
+        from symmorse.morse.flows.constant import flow_is_constant
+
+        return flow_is_constant(network, budget)
     try:
-        return _decide(network, budget)
-    except KeyboardInterrupt:
-        budget.interrupt()
-    except OutOfReach:
-        pass
-    return undecided(budget.reason)
+        with budget.stopping():
+            return _decide(layered(network), budget)
+    except OutOfReach as stop:
+        return undecided(str(stop))
 
 
 def _decide(network: MLP, budget: Budget) -> Verdict:
@@ -95,7 +97,7 @@ def _one_slope(network: MLP, x: Vector, precision: int) -> Verdict:
 def _cancels(network: MLP, budget: Budget) -> Verdict:
     if any(layer.W.is_zero for layer in network.layers):
         return proved("a weight matrix is zero")
-    if any(map(has_kink, network.activations)):
+    if has_kinks(network):
         whole_domain = [side.ball for side in region_of(network)]
         if all(slope.is_zero() for slope in jacobian_at(network, whole_domain).entries()):
             return proved("every path to an output is inactive on the domain", Evidence.ENCLOSURE)
@@ -120,7 +122,7 @@ def _on_each_piece(network: MLP, whole: Circuit, budget: Budget) -> Verdict:
         inside = None if circuit.is_constant else find_point(network.inputs, walls)
         if inside is None:
             continue
-        kinks = [(v, unit) for v, unit in circuit.first_units.items() if has_kink(unit.sigma)]
+        kinks = [(v, unit) for v, unit in circuit.first_units.items() if unit.sigma.has_kink]
         if kinks:
             v, unit = kinks[0]
             wall = [*unit.argument.row(range(network.inputs)), unit.argument.bias]
@@ -134,12 +136,10 @@ def _on_each_piece(network: MLP, whole: Circuit, budget: Budget) -> Verdict:
 
 
 def _left_of(unit: Unit) -> Unit:
-    if isinstance(unit.sigma, Elu):
-        formula = Expression.parse(f"({unit.sigma.alpha})*(exp(t) - 1)")
-        return Unit(Custom(formula), unit.argument)
-    return Unit(
-        IDENTITY, Form.combination([(unit.sigma.negative_slope or Fraction(0), unit.argument)])
-    )
+    if (slope := unit.sigma.negative_slope) is not None:
+        return Unit(IDENTITY, Form.combination([(slope, unit.argument)]))
+    assert unit.sigma.left_piece is not None
+    return Unit(Custom(unit.sigma.left_piece), unit.argument)
 
 
 def _has_constant_closed_form(network: MLP) -> bool:

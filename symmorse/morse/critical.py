@@ -19,7 +19,7 @@ from symmorse.morse.result import Bounds, CriticalPoint, CriticalPoints, MorseCl
 from symmorse.morse.search import search_mlp
 from symmorse.morse.structure.arguments import solve
 from symmorse.morse.structure.bounds import (
-    has_kink,
+    has_kinks,
     is_defined,
     region_of,
     without_unreached_kinks,
@@ -32,13 +32,15 @@ from symmorse.morse.structure.last_resort import (
     without_search,
 )
 from symmorse.morse.structure.slopes import by_slopes
-from symmorse.networks import IDENTITY, MLP, Box, Custom, Network, has_flow, layered
+from symmorse.networks import IDENTITY, MLP, Box, Network, has_flow, layered
+from symmorse.networks.catalogue import SQUARE
 from symmorse.networks.circuit import Circuit
 from symmorse.runtime import isolated, working_precision
 from symmorse.verdict import Evidence, Verdict, proved, undecided
 
 MANY_WEIGHTS = 20_000
-FEW_NEURONS = 12
+FEW_NEURONS, TYPED_DENOMINATOR = 12, 1000
+"""So small a network, with such weights, was typed by hand and may well have exact structure."""
 
 _NOT_C1 = "A critical point is proved, so the class is C2 or C3."
 _GIVE_A_DOMAIN = "Give a box with --domain to have it searched completely."
@@ -57,18 +59,23 @@ def critical_points(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> Cri
     """
     require_scalar(network)
     budget = Budget.of(timeout)
+    result = _of_network(network, budget)
+    budget.note("critical points", len(result.points))
+    if result.morse_class:
+        budget.note("class", str(result.morse_class))
+    return result
+
+
+def _of_network(network: Network, budget: Budget) -> CriticalPoints:
     if has_flow(network):
         from symmorse.morse.flows.critical import flow_critical_points
 
         return flow_critical_points(network, budget)
     try:
-        with working_precision(PRECISION):
+        with budget.stopping(), working_precision(PRECISION):
             return _of_mlp(layered(network), budget)
-    except KeyboardInterrupt:
-        budget.interrupt()
-    except OutOfReach:
-        pass
-    return CriticalPoints(network, None, undecided(budget.reason))
+    except OutOfReach as stop:
+        return CriticalPoints(network, None, undecided(str(stop)))
 
 
 def _of_mlp(network: MLP, budget: Budget) -> CriticalPoints:
@@ -97,8 +104,8 @@ def _of_mlp(network: MLP, budget: Budget) -> CriticalPoints:
 
 
 def _is_differentiable(network: MLP) -> Verdict:
-    for sigma in filter(has_kink, network.activations):
-        if sigma.is_smooth(1).is_refuted:
+    for sigma in network.activations:
+        if sigma.has_kink and sigma.is_smooth(1).is_refuted:
             return undecided(f"{sigma} is not differentiable at 0, so there is no Morse class")
     return is_defined(network, analytic=True)
 
@@ -109,19 +116,22 @@ def _looks_generic(network: MLP) -> bool:
     hidden, n = list(network.layers[:-1]), network.inputs
     if hidden and hidden[-1].outputs == 1:  # the search drops a final sigmoid itself
         hidden.pop()
-    if n > FEW_INPUTS or not hidden:
+    if n > FEW_INPUTS or not hidden or any(sigma.is_formula for sigma in network.activations):
         return False
-    if any(sigma == IDENTITY or isinstance(sigma, Custom) for k in hidden for sigma in k.sigmas):
-        return False
-    is_typed = all(w.denominator <= 1000 for w in hidden[0].W.select([0]).entries)
+    ends = (*hidden[0].W.select([0]).entries, *network.layers[-1].W.entries)
+    is_typed = all(w.denominator <= TYPED_DENOMINATOR for w in ends)
     if is_typed and sum(layer.outputs for layer in hidden) <= FEW_NEURONS:
         return False
     sizes = [np.abs(layer.W.floats) for layer in network.layers]
+    if not all(np.isfinite(size).all() and size.any(0).mean() > 0.5 for size in sizes):
+        return False
+    if any(IDENTITY in layer.sigmas or SQUARE in layer.sigmas for layer in hidden):
+        # The layered form of a graph is sparse, and repeats its rows by design.
+        is_wide = all(layer.outputs >= n for layer in hidden)
+        return is_wide and np.linalg.matrix_rank(hidden[0].W.floats) == n
     corners = [layer.W.floats[: n + 1, : n + 1] for layer in hidden]
-    return (
-        all(np.isfinite(size).all() and size.any(0).mean() > 0.5 for size in sizes)
-        and all(len(set(size.sum(1).tolist())) > 0.9 * len(size) for size in sizes)
-        and all(np.linalg.matrix_rank(c) >= n + (k > 0) for k, c in enumerate(corners))
+    return all(len(set(size.sum(1).tolist())) > 0.9 * len(size) for size in sizes) and all(
+        np.linalg.matrix_rank(corner) >= n + (k > 0) for k, corner in enumerate(corners)
     )
 
 
@@ -150,14 +160,14 @@ def _by_structure(network: MLP, budget: Budget) -> Findings:
         wide = [layer.W for layer in network.layers if layer.inputs > 1]
         if all(W.rank() > MAX_SEARCH_INPUTS for W in [network.layers[0].W, *wide[:-1]]):
             return without_search(network, region)
-    elif any(map(has_kink, network.activations)):
+    elif has_kinks(network):
         network = without_unreached_kinks(network)
     circuit = Circuit.of(network, lambda: budget.charge())
     return _away_from_kinks(circuit.network, solve(circuit, region, budget))
 
 
 def _away_from_kinks(network: MLP, findings: Findings) -> Findings:
-    if not any(map(has_kink, network.activations)):
+    if not has_kinks(network):
         return findings
     smooth = tuple(point for point in findings.points if _has_hessian(network, point))
     if len(smooth) < len(findings.points):

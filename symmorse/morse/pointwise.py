@@ -11,7 +11,7 @@ from flint import arb
 from symmorse.enclosure import PRECISIONS, jacobian_at, jet_at
 from symmorse.errors import InputError, at
 from symmorse.exact import Vector, vector
-from symmorse.networks import MLP, Network
+from symmorse.networks import MLP, Network, layered
 from symmorse.networks.closed_forms import ONE, ClosedForm, NoClosedForm
 from symmorse.networks.exact_series import ExactSeries
 from symmorse.runtime import isolated, working_precision
@@ -41,41 +41,41 @@ def require_scalar(network: Network) -> None:
 
 
 @isolated()
-def is_critical(network: MLP, x: Iterable[Any]) -> Verdict:
+def is_critical(network: Network, x: Iterable[Any]) -> Verdict:
     """Whether the gradient vanishes at a rational point."""
-    point = _checked(network, x)
+    point, mlp = _checked(network, x), layered(network)
 
     def vanishes() -> bool:
-        slopes = (partial_derivative(network, point, j) for j in range(len(point)))
-        is_short = len(point) * network.weight_count <= MAX_WORK
+        slopes = (partial_derivative(mlp, point, j) for j in range(len(point)))
+        is_short = len(point) * mlp.weight_count <= MAX_WORK
         return is_short and all(slope.vanishes() for slope in slopes)
 
     return _all_zero(
-        "the gradient", lambda precision: jacobian_at(network, point, precision).entries(), vanishes
+        "the gradient", lambda precision: jacobian_at(mlp, point, precision).entries(), vanishes
     )
 
 
 @isolated()
-def is_degenerate(network: MLP, x: Iterable[Any]) -> Verdict:
+def is_degenerate(network: Network, x: Iterable[Any]) -> Verdict:
     """Whether the Hessian is singular at a rational point, critical or not."""
-    point = _checked(network, x)
+    point, mlp = _checked(network, x), layered(network)
 
     def determinant(precision: int) -> list[arb]:
-        hessian = jet_at(network, point, precision).hessian
+        hessian = jet_at(mlp, point, precision).hessian
         with working_precision(precision):
             return [hessian.det() if all(h.is_finite() for h in hessian.entries()) else arb.nan()]
 
     def is_singular() -> bool:
         # The Hessian is W₁ᵀ S W₁ for some S.
-        if network.layers[0].W.rank() < len(point):
+        if mlp.layers[0].W.rank() < len(point):
             return True
-        is_short = len(point) ** 2 * network.weight_count <= MAX_WORK
-        return is_short and _is_singular(_hessian(network, point))
+        is_short = len(point) ** 2 * mlp.weight_count <= MAX_WORK
+        return is_short and _is_singular(_hessian(mlp, point))
 
     return _all_zero("the determinant of the Hessian", determinant, is_singular)
 
 
-def _checked(network: MLP, x: Iterable[Any]) -> Vector:
+def _checked(network: Network, x: Iterable[Any]) -> Vector:
     require_scalar(network)
     with at("the point"):
         point = vector(x)

@@ -7,11 +7,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb
+from flint import arb, fmpq_poly
 
 from symmorse.exact import Floats, ball
 from symmorse.exact.expressions import Expression
@@ -22,8 +21,25 @@ from symmorse.verdict import Verdict, as_verdict, proved, refuted, undecided
 _NARROW = 2**-20
 
 
+class Asymptote(NamedTuple):
+    """Towards one end of the line, σ(t) = slope·t + offset + q·u and σ′(t) = slope + q·v.
+
+    Here q = e^(−rate·t) on the right and e^(rate·t) on the left. It holds up to a kink, and
+    everywhere if there is none.
+    """
+
+    slope: Fraction | int
+    offset: Fraction | int
+    rate: int
+    factors: Callable[[arb], tuple[arb, arb]]
+    """u and v, each a monotone function of q ≥ 0."""
+
+
 class Activation(ABC):
     """A function on all of R, applied to one neuron."""
+
+    is_formula = False
+    """Nothing is declared, so each property is proved from a user's formula, which is slow."""
 
     @property
     @abstractmethod
@@ -76,6 +92,43 @@ class Activation(ABC):
         """α if σ(t) is t for t > 0 and αt otherwise; None for any other activation."""
         return None
 
+    @property
+    def left_piece(self) -> Expression | None:
+        """If σ has a kink at 0 and is t to the right of it, its formula to the left."""
+        return None
+
+    @property
+    def has_kink(self) -> bool:
+        return False
+
+    @property
+    def as_tanh(self) -> tuple[Fraction, Fraction] | None:
+        """(k, c) if σ(t) = k tanh(kt) + c."""
+        return None
+
+    @property
+    def odd_slope(self) -> int | None:
+        """q if σ(t) − σ(−t) = qt: 0 for an even function, and 1 for a smoothed ReLU."""
+        return None
+
+    @property
+    def polynomial(self) -> fmpq_poly | None:
+        """σ, if it is a rational polynomial of moderate size."""
+        return None
+
+    @property
+    def curvature(self) -> Interval:
+        """The signs that σ″ has, with a kink counted: not negative if σ is convex."""
+        return self.bounds(2)
+
+    def asymptote(self, side: int) -> Asymptote | None:
+        """As side·t → ∞, if σ nears a line exponentially."""
+        return None
+
+    def is_defined(self, on: Interval = LINE, analytic: bool = False) -> bool:
+        """Whether σ is proved continuous there, or analytic apart from a declared kink."""
+        return self.has_kink or self.is_smooth(math.inf if analytic else 0).is_proved
+
     def is_smooth(self, order: float = math.inf) -> Verdict:
         """Whether σ is `order` times continuously differentiable on R; 0 asks for continuity."""
         return undecided(f"{self} is not known to be smooth")
@@ -103,15 +156,6 @@ class Activation(ABC):
         return self.name
 
 
-@cache
-def _logistic_polynomial(order: int) -> tuple[int, ...]:
-    """Coefficients k with s⁽ᵒʳᵈᵉʳ⁾ = Σ k[j] s^(order+1−j) c^j, where c = 1 − s and s′ = sc."""
-    if order == 0:
-        return (1,)
-    k = (*_logistic_polynomial(order - 1), 0)
-    return tuple((order - j + 1) * k[j - 1] - j * k[j] for j in range(order + 1))
-
-
 def _monotone(function: Callable[[arb], arb], x: arb) -> arb:
     """A monotone function on a ball. Wide balls are much tighter through their ends."""
     return function(x) if x.rad() < _NARROW else function(x.lower()).union(function(x.upper()))
@@ -130,18 +174,20 @@ def logistic_pair(x: arb) -> tuple[arb, arb]:
     return (large, decay * large) if is_right else (decay * large, large)
 
 
-def _logistic_jet(x: arb, order: int) -> list[arb]:
-    s, c = logistic_pair(x)
-    jet = []
-    for n in range(order + 1):
-        terms = enumerate(_logistic_polynomial(n))
-        products = (math.prod([s] * (n + 1 - j) + [c] * j, start=arb(k)) for j, k in terms if k)
-        jet.append(sum(products, arb(0)))
-    return jet
+def logistic_jet(s: Any, c: Any, order: int) -> list[Any]:
+    """The sigmoid and its derivatives where it is s = 1 − c, in any ring.
+
+    By Leibniz's rule for s′ = sc, every derivative has the factor sc, and its relative accuracy.
+    """
+    jet = [s, s * c]
+    for n in range(1, order):
+        middle = (jet[k] * jet[n - k] * -math.comb(n, k) for k in range(1, n))
+        jet.append(sum(middle, (c - s) * jet[n]))
+    return jet[: order + 1]
 
 
 def _logistic_at_zero(order: int) -> Fraction:
-    return Fraction(sum(_logistic_polynomial(order)), 2 ** (order + 1))
+    return Fraction(logistic_jet(Fraction(1, 2), Fraction(1, 2), order)[order])
 
 
 class _Logistic(Activation):
@@ -163,6 +209,10 @@ class Sigmoid(_Logistic):
     name = "sigmoid"
     range = Interval(Fraction(0), Fraction(1))
     slopes = Interval(Fraction(0), Fraction(1, 4), has_high=True)
+    as_tanh = Fraction(1, 2), Fraction(1, 2)
+
+    def asymptote(self, side: int) -> Asymptote:
+        return Asymptote(0, int(side > 0), 1, lambda q: (-side / (1 + q), 1 / (1 + q) ** 2))
 
     def estimate(self, t: Floats) -> Any:
         return np.exp(-np.logaddexp(0, -t))
@@ -171,7 +221,7 @@ class Sigmoid(_Logistic):
         return 1 / (1 + sympy.exp(-t))
 
     def jet(self, x: arb, order: int) -> list[arb]:
-        return _logistic_jet(x, order)
+        return logistic_jet(*logistic_pair(x), order)
 
     def exact(self, x: Fraction, order: int = 0) -> Fraction | None:
         return None if x else _logistic_at_zero(order)
@@ -184,6 +234,10 @@ class Tanh(_Logistic):
     name = "tanh"
     range = Interval(Fraction(-1), Fraction(1))
     slopes = Interval(Fraction(0), Fraction(1), has_high=True)
+    as_tanh = Fraction(1), Fraction(0)
+
+    def asymptote(self, side: int) -> Asymptote:
+        return Asymptote(0, side, 2, lambda q: (-2 * side / (1 + q), 4 / (1 + q) ** 2))
 
     def estimate(self, t: Floats) -> Any:
         return np.tanh(t)
@@ -192,7 +246,7 @@ class Tanh(_Logistic):
         return sympy.tanh(t)
 
     def jet(self, x: arb, order: int) -> list[arb]:
-        logistic = _logistic_jet(2 * x, order) if order else []
+        logistic = logistic_jet(*logistic_pair(2 * x), order) if order else []
         slopes = [2 ** (n + 1) * logistic[n] for n in range(1, order + 1)]
         return [_monotone(arb.tanh, x), *slopes]
 
@@ -207,6 +261,14 @@ class Softplus(_Logistic):
     name = "softplus"
     range = POSITIVE
     slopes = Interval(Fraction(0), Fraction(1))
+    curvature = POSITIVE
+    odd_slope = 1
+
+    def asymptote(self, side: int) -> Asymptote:
+        def factors(q: arb) -> tuple[arb, arb]:
+            return arb(1) if q.is_zero() else q.log1p() / q, -side / (1 + q)
+
+        return Asymptote(int(side > 0), 0, 1, factors)
 
     def estimate(self, t: Floats) -> Any:
         return np.logaddexp(0, t)
@@ -216,7 +278,7 @@ class Softplus(_Logistic):
 
     def jet(self, x: arb, order: int) -> list[arb]:
         value = _monotone(lambda t: t + (-t).exp().log1p() if t > 0 else t.exp().log1p(), x)
-        return [value, *_logistic_jet(x, order - 1)]
+        return [value, *logistic_jet(*logistic_pair(x), order - 1)] if order else [value]
 
     def exact(self, x: Fraction, order: int = 0) -> Fraction | None:
         return None if x or not order else _logistic_at_zero(order - 1)
@@ -232,6 +294,13 @@ class _Kinked(Activation):
     @abstractmethod
     def smoothness(self) -> float:
         """The largest k for which it is Cᵏ."""
+
+    @property
+    def has_kink(self) -> bool:
+        return self.smoothness < math.inf
+
+    def asymptote(self, side: int) -> Asymptote:
+        return Asymptote(1 if side > 0 else self.alpha, 0, 1, lambda _: (arb(0), arb(0)))
 
     @abstractmethod
     def _left_formula(self, t: Any) -> sympy.Expr: ...
@@ -268,6 +337,10 @@ class _Kinked(Activation):
         return super().is_regular()
 
 
+def _scaled(factor: Fraction, formula: str) -> Expression:
+    return Expression("*", (Expression("number", value=factor), Expression.parse(formula)))
+
+
 def _linear_jet(x: arb, slope: arb, order: int) -> list[arb]:
     return [slope * x, slope, *[arb(0)] * (order - 1)][: order + 1]
 
@@ -295,7 +368,22 @@ class PiecewiseLinear(_Kinked):
     def bounds(self, order: int, on: Interval = LINE) -> Interval:
         if order == 1:
             return Interval.closed(min(self.alpha, 1), max(self.alpha, 1))
-        return Interval.point(0) if order and self.alpha == 1 else super().bounds(order, on)
+        if not self.has_kink:
+            return Interval.point(0) if order else on
+        if order:
+            return LINE
+        return (on.scaled((1 + self.alpha) / 2) + abs(on).scaled((1 - self.alpha) / 2)) & self.range
+
+    @property
+    def left_piece(self) -> Expression | None:
+        return _scaled(self.alpha, "t") if self.has_kink else None
+
+    @property
+    def polynomial(self) -> fmpq_poly | None:
+        return None if self.has_kink else fmpq_poly([0, 1])
+
+    def written_out(self) -> Expression:
+        return super().written_out() if self.has_kink else Expression.parse("t")
 
     def estimate(self, t: Floats) -> Any:
         return np.where(t > 0, t, float(self.alpha) * t)
@@ -335,7 +423,22 @@ class Elu(_Kinked):
 
     def bounds(self, order: int, on: Interval = LINE) -> Interval:
         slopes = Interval(Fraction(0), max(self.alpha, Fraction(1)), has_high=True)
-        return slopes if order == 1 else super().bounds(order, on)
+        if order == 0:
+            return on.rising(lambda t: self.jet(t, 0)[0], self.range)
+        return slopes if order == 1 else LINE
+
+    @property
+    def left_piece(self) -> Expression:
+        return _scaled(self.alpha, "exp(t) - 1")
+
+    @property
+    def curvature(self) -> Interval:
+        return Interval.closed(0, None) if self.alpha <= 1 else LINE
+
+    def asymptote(self, side: int) -> Asymptote:
+        if side > 0:
+            return super().asymptote(side)
+        return Asymptote(0, -self.alpha, 1, lambda _: (ball(self.alpha), ball(self.alpha)))
 
     def estimate(self, t: Floats) -> Any:
         return np.where(t > 0, t, float(self.alpha) * np.expm1(np.minimum(t, 0)))

@@ -13,11 +13,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from symmorse.exact import Matrix
-from symmorse.networks.activations import IDENTITY, SIGMOID, SOFTPLUS, TANH, Activation
+from symmorse.networks.activations import IDENTITY, Activation
 from symmorse.networks.layers import Layer
 from symmorse.networks.mlp import MLP
 
-_ZERO, _HALF, _ONE = Fraction(0), Fraction(1, 2), Fraction(1)
+_ZERO, _ONE = Fraction(0), Fraction(1)
 
 
 class Form(NamedTuple):
@@ -185,23 +185,16 @@ class _Builder:
         return Form.variable(v)
 
 
-_AS_TANH: dict[Activation, tuple[Fraction, Fraction]] = {
-    TANH: (_ONE, _ZERO),
-    SIGMOID: (_HALF, _HALF),
-}
-"""(k, c) such that σ(t) = k tanh(kt) + c."""
-
-
 def _relation(
     sigma: Activation, tau: Activation, ratio: Fraction
 ) -> tuple[Fraction, Fraction, Fraction] | None:
     """(p, q, r) such that σ(a) = p τ(a/ratio) + q a + r for all a, if an identity gives them."""
     if sigma == tau and ratio == 1:
         return _ONE, _ZERO, _ZERO
-    if sigma == tau == SOFTPLUS and ratio == -1:
-        return _ONE, _ONE, _ZERO
-    if sigma in _AS_TANH and tau in _AS_TANH:
-        (k, c), (m, d) = _AS_TANH[sigma], _AS_TANH[tau]
+    if sigma == tau and ratio == -1 and sigma.odd_slope is not None:
+        return _ONE, Fraction(sigma.odd_slope), _ZERO
+    if sigma.as_tanh and tau.as_tanh:
+        (k, c), (m, d) = sigma.as_tanh, tau.as_tanh
         times = k / m if ratio > 0 else -k / m
         return (times, _ZERO, c - d * times) if k * abs(ratio) == m else None
     alpha, beta = sigma.negative_slope, tau.negative_slope

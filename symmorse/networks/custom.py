@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from flint import arb
+from flint import arb, fmpq_poly
 
 from symmorse.exact import Floats, ball
 from symmorse.exact.expressions import Expression
@@ -17,7 +17,7 @@ from symmorse.networks import formula_proofs as proofs
 from symmorse.networks.activations import Activation
 from symmorse.networks.closed_forms import ClosedForm
 from symmorse.networks.formula_bounds import formula_bounds
-from symmorse.networks.series import taylor_coefficients
+from symmorse.networks.series import as_polynomial, taylor_coefficients
 from symmorse.runtime import working_precision
 from symmorse.verdict import Evidence, Verdict, proved, refuted, undecided
 
@@ -27,6 +27,7 @@ class Custom(Activation):
     """A formula in t. It may be undefined somewhere: `is_smooth(0)` says whether it is not."""
 
     expression: Expression
+    is_formula = True
 
     @property
     def name(self) -> str:
@@ -59,10 +60,17 @@ class Custom(Activation):
                 return formula_bounds(self.expression, on)
             except MaybeUndefined:
                 return LINE
-        if not proofs.is_defined(self.expression, on, True):
+        if not self.is_defined(on, analytic=True):
             return LINE
         everywhere = proofs.derivative_sign(self.expression, order)
         return everywhere & proofs.derivative_bounds(self.expression, on, order)
+
+    def is_defined(self, on: Interval = LINE, analytic: bool = False) -> bool:
+        return proofs.is_defined(self.expression, on, analytic)
+
+    @property
+    def polynomial(self) -> fmpq_poly | None:
+        return as_polynomial(self.expression, fmpq_poly([0, 1]))
 
     @property
     def degree(self) -> int:
@@ -72,11 +80,11 @@ class Custom(Activation):
         return self.expression.estimate({"t": t})
 
     def is_smooth(self, order: float = math.inf) -> Verdict:
-        if proofs.is_defined(self.expression, Interval(), True):
+        if self.is_defined(analytic=True):
             return proved(f"{self} is analytic", Evidence.ENCLOSURE)
         if place := proofs.where_undefined(self.expression):
             return refuted(f"{self} is undefined {place}", Evidence.ENCLOSURE)
-        if order == 0 and proofs.is_defined(self.expression, Interval(), False):
+        if order == 0 and self.is_defined():
             return proved(f"{self} is continuous", Evidence.ENCLOSURE)
         if (kink := proofs.find_kink(self.expression)) and kink[1] <= order:
             return refuted(f"{self} is not C^{kink[1]} at {kink[0]}", Evidence.ENCLOSURE)

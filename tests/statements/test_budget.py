@@ -1,7 +1,12 @@
+import inspect
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import sympy
+from sympy.polys import densebasic
 
-from symmorse.budget import Budget, bounded
+from symmorse.budget import SILENT_LOOPS, Budget, bounded
 
 
 @pytest.mark.parametrize("calls", range(100, 106))
@@ -29,6 +34,43 @@ def test_bounded_work_ends_wherever_the_limit_falls(calls):
 )
 def test_bounded_work_stays_out_of_huge_loops(work):
     assert bounded(lambda: work(sympy.Symbol("x"))) is None
+
+
+def test_the_watched_functions_of_sympy_exist():
+    watched = {
+        sympy.Integer._eval_power: {"self", "expt"},
+        sympy.Rational._eval_power: {"self", "expt"},
+        sympy.multinomial_coefficients: {"m", "n"},
+        densebasic.dup_from_dict: {"f"},
+        densebasic.dmp_from_dict: {"f"},
+    }
+    assert {function.__code__.co_name for function in watched} == SILENT_LOOPS
+    for function, arguments in watched.items():
+        assert arguments <= set(inspect.signature(function).parameters)
+
+
+def calling(times):
+    return sum((lambda: 1)() for _ in range(times))
+
+
+def test_bounded_work_leaves_the_debugger_alone():
+    before = sys.gettrace()
+    assert bounded(lambda: [sys.gettrace()]) == [before]
+    assert "symmorse" not in map(sys.monitoring.get_tool, range(6))
+
+
+def test_each_thread_and_each_nested_piece_of_work_counts_its_own_calls():
+    def work(calls):
+        return bounded(lambda: (bounded(lambda: calling(99), calls=9), calling(5000)), calls=calls)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, [4000, 6000] * 8)) == [None, (None, 5000)] * 8
+
+
+def test_a_governed_budget_has_no_more_steps_than_its_governor():
+    with (governor := Budget(steps=10)).governing():
+        (governed := Budget(60)).note("class", "C1")
+    assert governed.steps_left == 10 and governor.notes == {"class": "C1"}
 
 
 def test_a_share_spends_from_its_budget():

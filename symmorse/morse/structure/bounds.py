@@ -1,14 +1,11 @@
 """Plain interval bounds on the neurons of a network, over a region that may be unbounded."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Sequence
 from fractions import Fraction
 
-from symmorse.exact.intervals import Interval, MaybeUndefined, is_infinite
-from symmorse.networks import IDENTITY, MLP, SIGMOID, SOFTPLUS, Activation, Box, Custom, Elu, Layer
-from symmorse.networks import formula_proofs as proofs
-from symmorse.networks.formula_bounds import formula_bounds, rising_image
-from symmorse.runtime import working_precision
+from symmorse.exact.intervals import LINE, Interval, is_infinite
+from symmorse.networks import IDENTITY, MLP, Activation, Box, Layer
+from symmorse.networks.walk import Arithmetic
 from symmorse.verdict import Evidence, Verdict, proved, undecided
 
 Region = tuple[Interval, ...]
@@ -36,82 +33,58 @@ def walls_of(region: Region) -> list[list[Fraction]]:
     ]
 
 
-def value_bounds(sigma: Activation, x: Interval) -> Interval:
-    if isinstance(sigma, Custom):
-        with suppress(MaybeUndefined):
-            return formula_bounds(sigma.expression, x)
-        return Interval()
-    if sigma == IDENTITY:
-        return x
-    if (alpha := sigma.negative_slope) is not None:
-        return x.scaled((1 + alpha) / 2) + abs(x).scaled((1 - alpha) / 2)
-    with working_precision(64):
-        return rising_image(sigma, x)
-
-
-def slope_bounds(sigma: Activation, x: Interval) -> Interval:
-    """Bounds on σ′, for an activation that is custom or else C¹."""
-    if isinstance(sigma, Custom):
-        if not proofs.is_defined(sigma.expression, x, True):
-            return Interval()
-        everywhere = proofs.derivative_sign(sigma.expression, 1)
-        return everywhere & proofs.derivative_bounds(sigma.expression, x, 1)
-    if sigma == IDENTITY:
-        return Interval.point(1)
-    steepest = Fraction(1, 4) if sigma == SIGMOID else Fraction(1)
-    return Interval(Fraction(0), steepest, False, sigma != SOFTPLUS)
-
-
-def layer_bounds(network: MLP, region: Region) -> Iterator[tuple[list[Interval], list[Interval]]]:
-    """Per layer, bounds on the pre-activations and on the values."""
-    h = list(region)
-    for layer in network.layers:
-        a = [
+class Intervals(Arithmetic[Interval]):
+    def affine(self, layer: Layer, h: Sequence[Interval]) -> list[Interval]:
+        return [
             sum((x.scaled(w) for x, w in zip(h, row, strict=True) if w), Interval.point(bias))
             for row, bias in zip(layer.W.rows, layer.b.entries, strict=True)
         ]
-        h = [value_bounds(sigma, x) for sigma, x in zip(layer.sigmas, a, strict=True)]
-        yield a, h
+
+    def apply(self, sigma: Activation, a: Interval) -> Interval:
+        return sigma.bounds(0, a)
+
+
+def preactivation_bounds(network: MLP, region: Region) -> list[Sequence[Interval]]:
+    return [a for a, _ in Intervals().steps(network.layers, region)]
 
 
 def image_bounds(network: MLP, region: Region) -> Region:
-    *_, (_, outputs) = layer_bounds(network, region)
-    return tuple(side.opened() for side in outputs)
+    return tuple(side.opened() for side in Intervals().run(network, region))
 
 
 def is_defined(network: MLP, analytic: bool) -> Verdict:
-    """Whether each custom activation is continuous, or analytic, on all that reaches it."""
-    doubtful = [
-        sigma
-        for sigma in network.activations
-        if isinstance(sigma, Custom)
-        and not proofs.is_defined(sigma.expression, Interval(), analytic)
-    ]
-    if doubtful:
-        bounds = layer_bounds(network, region_of(network))
-        for k, (layer, (a, _)) in enumerate(zip(network.layers, bounds, strict=True), 1):
-            for sigma, x in zip(layer.sigmas, a, strict=True):
-                if sigma in doubtful and not proofs.is_defined(sigma.expression, x, analytic):
-                    wanted = "smooth" if analytic else "defined"
-                    return undecided(
-                        f"layer {k}: {sigma.is_smooth(2 * analytic).reason or sigma}, so the "
-                        f"network is not proved {wanted} on its domain"
-                    )
+    """Whether each activation is continuous, or analytic but for kinks, on all that reaches it."""
+    region = region_of(network)
+    doubtful = [sigma for sigma in network.activations if not sigma.is_defined(LINE, analytic)]
+    for k, layer in enumerate(network.layers):
+        for sigma in filter(layer.rows_by_activation.__contains__, doubtful):
+            rows = layer.rows_by_activation[sigma]
+            neurons = Layer(layer.W.select(rows), layer.b.select(rows))
+            # In a normalising layer, the squares just before settle it without any walk.
+            local = [tau.bounds(0) for tau in network.layers[k - 1].sigmas] if k else region
+            if all(sigma.is_defined(a, analytic) for a in Intervals().affine(neurons, local)):
+                continue
+            arguments = Intervals().run(MLP([*network.layers[:k], neurons]), region)
+            if not all(sigma.is_defined(a, analytic) for a in arguments):
+                return undecided(
+                    f"layer {k + 1}: {sigma.is_smooth(2 * analytic).reason or sigma}, so the "
+                    f"network is not proved {'smooth' if analytic else 'defined'} on its domain"
+                )
     return proved("", Evidence.ENCLOSURE)
+
+
+def has_kinks(network: MLP) -> bool:
+    return any(sigma.has_kink for sigma in network.activations)
 
 
 def without_unreached_kinks(network: MLP) -> MLP:
     """The same map on its domain, with the identity for each kink that is always to the left."""
     layers = []
-    bounds = layer_bounds(network, region_of(network))
-    for layer, (a, _) in zip(network.layers, bounds, strict=True):
+    bounds = preactivation_bounds(network, region_of(network))
+    for layer, a in zip(network.layers, bounds, strict=True):
         sigmas = [
-            IDENTITY if has_kink(sigma) and x.low >= 0 else sigma
+            IDENTITY if sigma.has_kink and x.low >= 0 else sigma
             for sigma, x in zip(layer.sigmas, a, strict=True)
         ]
         layers.append(Layer(layer.W, layer.b, sigmas))
     return network.with_layers(layers)
-
-
-def has_kink(sigma: Activation) -> bool:
-    return isinstance(sigma, Elu) or sigma.negative_slope not in (None, 1)

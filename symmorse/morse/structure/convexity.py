@@ -6,12 +6,10 @@ from itertools import islice
 from symmorse.budget import Budget
 from symmorse.enclosure import values_at
 from symmorse.exact.intervals import Interval
-from symmorse.morse.structure.bounds import Region, slope_bounds
+from symmorse.morse.structure.bounds import Region
 from symmorse.morse.structure.findings import PRECISION, Findings
 from symmorse.morse.structure.newton import critical_point_near, starts
-from symmorse.networks import SOFTPLUS, Activation, Custom, Elu
 from symmorse.networks.circuit import Circuit, Form
-from symmorse.networks.formula_proofs import derivative_sign
 
 _FLAT, _UP = Interval.point(0), Interval(Fraction(0), has_low=True)
 
@@ -40,11 +38,5 @@ def _curvature(circuit: Circuit) -> Interval:
 
     for v, (sigma, form) in circuit.units.items():
         if v in circuit.levels:
-            bends[v] = _own_bend(sigma) * _UP + slope_bounds(sigma, Interval()) * of(form)
+            bends[v] = sigma.curvature * _UP + sigma.bounds(1) * of(form)
     return of(circuit.outputs[0])
-
-
-def _own_bend(sigma: Activation) -> Interval:
-    if isinstance(sigma, Custom):
-        return derivative_sign(sigma.expression, 2)
-    return _UP if sigma == SOFTPLUS or (isinstance(sigma, Elu) and sigma.alpha <= 1) else Interval()

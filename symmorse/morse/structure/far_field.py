@@ -16,7 +16,7 @@ import numpy as np
 from symmorse.budget import Budget
 from symmorse.enclosure.elementary import exp_range
 from symmorse.enclosure.layers import FloatLayer
-from symmorse.enclosure.rounding import Ball, Interval, Mask, above, below, inflate, quiet
+from symmorse.enclosure.rounding import Ball, Ends, Mask, above, below, inflate, quiet
 from symmorse.exact import Floats, Matrix
 from symmorse.morse.search.zero_tests import has_no_zero
 from symmorse.networks import ELU, IDENTITY, MLP, SIGMOID, SOFTPLUS, TANH, Box
@@ -89,7 +89,7 @@ class _Tests:
         u = self.output.map(lambda column: np.repeat(column, len(cones.start), 1)).ends
         for layer, a in zip(self.layers[:0:-1], arguments[:0:-1], strict=True):
             u = layer.pull_back(u.times(layer.ranges(a, 1)[1]))
-        rate, a = (Interval(*map(np.vstack, zip(*x, strict=True))) for x in (rates, arguments))
+        rate, a = (Ends(*map(np.vstack, zip(*x, strict=True))) for x in (rates, arguments))
         is_empty = (a.lower > a.upper).any(0)
         is_open = ~is_empty & ~self._excludes(cones.start, rates[0], arguments[0], u)
 
@@ -99,7 +99,7 @@ class _Tests:
         swing = (high - low) * (rate.lower < rate.upper)
         by_neuron = is_open & ((swing > _SATURATED).sum(0) < len(cones.low))
         by_neuron &= swing.max(0) > _SATURATED
-        sharp = Interval(u.ball.mid, u.ball.mid)
+        sharp = Ends(u.ball.mid, u.ball.mid)
         by_neuron &= len(rates) > 1 and self._excludes(cones.start, rates[0], arguments[0], sharp)
         cut, middles = cones.twice(by_neuron), 2 * np.arctanh((low + high)[:, by_neuron] / 2)
         _halve(cut.floor, cut.ceiling, swing[:, by_neuron], middles)
@@ -111,11 +111,11 @@ class _Tests:
         np.maximum(narrow.start, 1 / (narrow.high - narrow.low).max(0), out=narrow.start)
         return _Cones(*(np.concatenate(pair, -1) for pair in zip(cut, narrow, strict=True)))
 
-    def _forward(self, cones: _Cones) -> tuple[list[Interval], list[Interval]]:
+    def _forward(self, cones: _Cones) -> tuple[list[Ends], list[Ends]]:
         """Per layer, the rates g and the ranges of the pre-activations a = r·g + offset."""
         rates, arguments, places = [], [], np.cumsum(self.widths)[:-1]
-        growth = Interval(cones.low, cones.high)
-        rest = Interval(0 * cones.low, 0 * cones.low)
+        growth = Ends(cones.low, cones.high)
+        rest = Ends(0 * cones.low, 0 * cones.low)
         limits = zip(np.split(cones.floor, places), np.split(cones.ceiling, places), strict=True)
         for layer, ramps, linear, (floor, ceiling) in zip(
             self.layers, self.ramps, self.linear, limits, strict=True
@@ -125,26 +125,24 @@ class _Tests:
             offset = (layer.W @ rest.ball + layer.b).ends
             lower = np.where(g.lower >= 0, below(below(cones.start * g.lower) + offset[0]), -np.inf)
             upper = np.where(g.upper <= 0, above(above(cones.start * g.upper) + offset[1]), np.inf)
-            a = Interval(np.maximum(lower, floor), np.minimum(upper, ceiling))
+            a = Ends(np.maximum(lower, floor), np.minimum(upper, ceiling))
             rates.append(g)
             arguments.append(a)
             # At r·g + offset, softplus and ELU are within the offset and 1 of r·max(g, 0).
             rises = ramps & ~(g.upper <= 0)
-            rising = Interval(np.maximum(g.lower, 0), g.upper)
-            slack = Interval(
-                below(np.minimum(offset[0], 0) - 1), above(np.maximum(offset[1], 0) + 1)
-            )
+            rising = Ends(np.maximum(g.lower, 0), g.upper)
+            slack = Ends(below(np.minimum(offset[0], 0) - 1), above(np.maximum(offset[1], 0) + 1))
             growth = _where(linear, g, _where(rises, rising, _ZERO))
             rest = _where(linear, offset, _where(rises, slack, layer.ranges(a, 0)[0]))
         return rates, arguments
 
-    def _excludes(self, start: Floats, rate: Interval, a: Interval, u: Interval) -> Mask:
+    def _excludes(self, start: Floats, rate: Ends, a: Ends, u: Ends) -> Mask:
         first = self.layers[0]
         gradient = first.zonotope(u.times(first.ranges(a, 1)[1]))
         return has_no_zero(gradient) | _is_outlasted(first, start, rate, u)
 
 
-def _is_outlasted(layer: FloatLayer, start: Floats, rate: Interval, u: Interval) -> Mask:
+def _is_outlasted(layer: FloatLayer, start: Floats, rate: Ends, u: Ends) -> Mask:
     """Whether one of the n slopes that decay most slowly outweighs all beyond these n.
 
     Write the other rows as wⱼ = Σ λⱼᵢwᵢ in those n. At a critical point each of the n has
@@ -153,7 +151,7 @@ def _is_outlasted(layer: FloatLayer, start: Floats, rate: Interval, u: Interval)
     n, cones = layer.inputs, np.arange(len(start))
     if layer.width < n:
         return np.zeros(len(start), dtype=bool)
-    line = Interval(*np.multiply.outer([-np.inf, np.inf], np.ones(rate.lower.shape)))
+    line = Ends(*np.multiply.outer([-np.inf, np.inf], np.ones(rate.lower.shape)))
     factor, decay = layer.split_slopes(line)[0], layer.split_slopes(rate)[1]
     lower, upper = u.times(factor)
     slow = np.argsort(decay.lower, 0, kind="stable")[:n]
@@ -175,5 +173,5 @@ def _is_outlasted(layer: FloatLayer, start: Floats, rate: Interval, u: Interval)
 _ZERO = (0.0, 0.0)
 
 
-def _where(condition: Mask, chosen: Interval, otherwise: Sequence[Floats | float]) -> Interval:
-    return Interval(*(np.where(condition, a, b) for a, b in zip(chosen, otherwise, strict=True)))
+def _where(condition: Mask, chosen: Ends, otherwise: Sequence[Floats | float]) -> Ends:
+    return Ends(*(np.where(condition, a, b) for a, b in zip(chosen, otherwise, strict=True)))

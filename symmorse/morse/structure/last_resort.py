@@ -24,7 +24,7 @@ from symmorse.morse.structure.bounds import Region, box_of
 from symmorse.morse.structure.far_field import box_around_critical_points
 from symmorse.morse.structure.findings import Findings, Point, balls_of, sign_of, simplest_between
 from symmorse.morse.structure.newton import centre_of, critical_point_near, index_on
-from symmorse.networks import MLP, Box, Custom
+from symmorse.networks import MLP, Box
 from symmorse.networks.circuit import Circuit
 from symmorse.networks.closed_forms import ClosedForm, NoClosedForm
 
@@ -57,7 +57,7 @@ def brief_steps(network: MLP) -> float:
     sigmas = [sigma for layer in network.layers for sigma in layer.sigmas]
     per_box = math.comb(network.inputs + 2, 2) * (network.weight_count + 35 * len(sigmas))
     per_box *= 1 + len(network.layers) // 8
-    per_box += 10**5 * sum(isinstance(sigma, Custom) for sigma in sigmas)
+    per_box += 10**5 * sum(sigma.is_formula for sigma in sigmas)
     return min(BRIEF_STEPS, 100 + BRIEF_WORK / per_box)
 
 

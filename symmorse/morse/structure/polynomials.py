@@ -13,9 +13,7 @@ from symmorse.lazy import sympy
 from symmorse.morse.structure.bounds import Region
 from symmorse.morse.structure.findings import Findings, Point, sign_of
 from symmorse.morse.structure.groebner import of_polynomial
-from symmorse.networks import Custom
 from symmorse.networks.circuit import Circuit, Form
-from symmorse.networks.series import as_polynomial
 
 MAX_DEGREE = 200
 MAX_ROOTS, MAX_INPUTS = 30, 12
@@ -23,9 +21,9 @@ MAX_ROOTS, MAX_INPUTS = 30, 12
 
 
 def by_algebra(circuit: Circuit, region: Region, budget: Budget) -> Findings | None:
-    t, sigmas, degree = fmpq_poly([0, 1]), {}, dict.fromkeys(range(circuit.inputs), 1)
+    sigmas, degree = {}, dict.fromkeys(range(circuit.inputs), 1)
     for v, (sigma, form) in circuit.units.items():
-        own = as_polynomial(sigma.expression, t) if isinstance(sigma, Custom) else None
+        own = sigma.polynomial
         if own is None:
             return None
         sigmas[v] = own

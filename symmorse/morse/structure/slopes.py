@@ -12,9 +12,9 @@ import numpy as np
 from symmorse.budget import Budget
 from symmorse.exact import Floats, Matrix, find_point
 from symmorse.exact.intervals import POSITIVE, Interval
-from symmorse.morse.structure.bounds import Region, layer_bounds, slope_bounds
+from symmorse.morse.structure.bounds import Region, preactivation_bounds
 from symmorse.morse.structure.findings import Findings
-from symmorse.networks import MLP, Custom
+from symmorse.networks import MLP
 
 MAX_PROGRAMME_SIZE = 100_000
 """Neurons squared, times inputs, times bits per weight: the exact programme cannot be stopped."""
@@ -47,21 +47,24 @@ def by_slopes(network: MLP, region: Region, budget: Budget) -> Findings | None:
         reason = "an exact linear programme shows that the neurons' slopes cannot cancel"
     else:
         return None
-    is_exact = not any(isinstance(sigma, Custom) for sigma in network.activations)
-    return Findings(reason, complete=True, is_exact=is_exact)
+    return Findings(reason, complete=True, is_exact=_has_classical_slopes(network))
+
+
+def _has_classical_slopes(network: MLP) -> bool:
+    """Whether all slopes are declared positive, so that no neuron needs enclosing."""
+    return all(not sigma.is_formula and sigma.bounds(1).sign > 0 for sigma in network.activations)
 
 
 def _sensitivities(network: MLP, region: Region) -> list[Interval]:
-    has_custom = any(isinstance(sigma, Custom) for sigma in network.activations)
-    if has_custom and network.weight_count <= MAX_INTERVAL_WEIGHTS:
-        arguments = [a for a, _ in layer_bounds(network, region)]
+    if not _has_classical_slopes(network) and network.weight_count <= MAX_INTERVAL_WEIGHTS:
+        arguments = preactivation_bounds(network, region)
     else:
         arguments = [[Interval()] * layer.outputs for layer in network.layers]
     factors, above = [Interval.point(1)], None
     for layer, a in zip(reversed(network.layers), reversed(arguments), strict=True):
         z = factors if above is None else _pulled_back(above.W, factors)
         neurons = list(zip(layer.sigmas, a, strict=True))
-        slopes = {neuron: slope_bounds(*neuron) for neuron in set(neurons)}
+        slopes = {(sigma, x): sigma.bounds(1, x) for sigma, x in set(neurons)}
         factors = [weight * slopes[neuron] for weight, neuron in zip(z, neurons, strict=True)]
         above = layer
     return factors

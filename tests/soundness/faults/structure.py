@@ -49,9 +49,9 @@ FAULTS = [
     ),
     Fault(
         "the slope of tanh never reaches 1",
-        FOLDER + "bounds.py",
-        "False, sigma != SOFTPLUS)",
-        "False, False)",
+        "symmorse/networks/activations.py",
+        "slopes = Interval(Fraction(0), Fraction(1), has_high=True)",
+        "slopes = Interval(Fraction(0), Fraction(1))",
         f"{TRAPS} steeper_linear_term",
     ),
     Fault(
@@ -78,8 +78,8 @@ FAULTS = [
     Fault(
         "softplus counts as even",
         "symmorse/networks/circuit.py",
-        "        return _ONE, _ONE, _ZERO\n",
-        "        return _ONE, _ZERO, _ZERO\n",
+        "return _ONE, Fraction(sigma.odd_slope), _ZERO",
+        "return _ONE, _ZERO, _ZERO",
         f"{EXACT} disguised",
     ),
     Fault(
