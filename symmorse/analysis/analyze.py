@@ -43,6 +43,7 @@ from symmorse.networks import (
     normal_form,
 )
 from symmorse.networks.architecture import dense_matrices
+from symmorse.overriding import overridable
 from symmorse.regions.result import DecisionPath, DecisionRegions
 from symmorse.runtime import isolated
 from symmorse.statements import Check, Fact
@@ -155,6 +156,7 @@ def analyze(
     )
 
 
+@overridable
 @isolated()
 def critical_points(
     network: Any,
@@ -174,6 +176,7 @@ def critical_points(
     return critical_points_of(scalar, theorems_for(scalar, MORSE_FACTS, budget), budget)
 
 
+@overridable
 @isolated()
 def decision_regions(
     network: Any,
@@ -207,7 +210,7 @@ def path(
 
     classifier = _classifier(_prepared(network, domain, ()), output, level)
     ends = point_for(classifier, start), point_for(classifier, end)
-    return find_path(layered(classifier), *ends, Budget.of(timeout))
+    return find_path(classifier, *ends, Budget.of(timeout))
 
 
 def _classifier(network: Network, output: Output | None, level: Number | None) -> Network:

@@ -6,7 +6,7 @@ from typing import Any
 
 from symmorse.errors import InputError, at, quoted
 from symmorse.exact import Matrix, Number, Vector, rational, vector
-from symmorse.networks import DomainLike, Network, has_flow
+from symmorse.networks import DomainLike, Network
 
 Output = int | str | tuple[int, int]
 """An output counted from 0, or the difference of two: (2, 5) or "2-5"."""
@@ -48,10 +48,8 @@ def output_indices(network: Network, output: Output) -> tuple[int, ...]:
 def classifier_of(network: Network, level: Number | None) -> Network | None:
     """A network with a class per output. At a level, class 0 is below it and class 1 above."""
     if level is None:
-        return network if not has_flow(network) and network.outputs > 1 else None
+        return network if network.outputs > 1 else None
     with at("level"):
-        if has_flow(network):
-            raise InputError("decision regions are counted for MLPs, not for neural ODEs")
         if network.outputs > 1:
             raise InputError(f"needs one output, but there are {network.outputs}; choose an output")
         return network.then([[0], [1]], [rational(level), 0])

@@ -15,6 +15,7 @@ from symmorse.networks import (
     Network,
     NormalForm,
     architecture,
+    has_flow,
     layered,
     normal_form,
 )
@@ -76,8 +77,8 @@ def critical_points_of(network: Network, checks: Checks, budget: Budget) -> Crit
 
 def decision_regions_of(classifier: Network, checks: Checks, budget: Budget) -> DecisionRegions:
     """The exact engine goes first, as it also gives the linear regions and the borders."""
-    network, found = layered(classifier), None
-    if network.is_piecewise_linear:
+    network, found = classifier if has_flow(classifier) else layered(classifier), None
+    if isinstance(network, MLP) and network.is_piecewise_linear:
         found = regions.decision_regions(network, budget.share(0.9))
         if found.complete:
             return found
@@ -104,7 +105,7 @@ def _points_of(found: DecisionRegions) -> dict[int, Vector]:
 
 
 def _one_piece_each(
-    network: MLP, ids: str, points: dict[int, Vector], empty: set[int]
+    network: Network, ids: str, points: dict[int, Vector], empty: set[int]
 ) -> DecisionRegions:
     """A theorem gives at most one piece per class; a point of the class makes that exactly one."""
     labels = range(network.outputs)

@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from symmorse.budget import DEFAULT_SECONDS, Budget, OutOfReach, Timeout
 from symmorse.enclosure.rounding import quiet
-from symmorse.networks import MLP
+from symmorse.networks import MLP, Network, has_flow, layered
+from symmorse.overriding import overridable
 from symmorse.regions.linear.borders import borders
 from symmorse.regions.linear.segments import ExactClass
 from symmorse.regions.linear.subdivision import ClassPieces, Subdivision
 from symmorse.regions.points import class_points, require_classifier
 from symmorse.regions.result import Component, Count, DecisionRegions
+from symmorse.regions.smooth import smooth_regions
+from symmorse.regions.smooth.margins import with_plain_outputs
 from symmorse.runtime import isolated
 from symmorse.verdict import proved, undecided
 
 
+@overridable
 @isolated()
-def decision_regions(network: MLP, timeout: Timeout = DEFAULT_SECONDS) -> DecisionRegions:
+def decision_regions(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> DecisionRegions:
     """The connected components of the open sets where one output alone is largest.
 
     A count that is out of reach is undecided, with bounds and a point of each class found.
@@ -30,23 +35,26 @@ def decision_regions(network: MLP, timeout: Timeout = DEFAULT_SECONDS) -> Decisi
     """
     require_classifier(network)
     budget = Budget.of(timeout)
-    if not network.is_piecewise_linear:
-        from symmorse.regions.smooth import smooth_regions
-
+    if has_flow(network):
         return smooth_regions(network, budget)
-    return _linear_decision_regions(network, budget)
+    given = layered(network)
+    if given.is_piecewise_linear:
+        return _linear_decision_regions(given, budget)
+    if (plain := with_plain_outputs(given)).is_piecewise_linear:
+        return replace(_linear_decision_regions(plain, budget), network=given, linear_regions=None)
+    return replace(smooth_regions(plain, budget), network=given)
 
 
 @quiet
 @isolated()
-def count_linear_regions(network: MLP, timeout: Timeout = DEFAULT_SECONDS) -> int | None:
+def count_linear_regions(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> int | None:
     """How many activation patterns hold on an open set of the domain; None if out of reach.
 
     A neuron that is zero on the whole set is inactive there.
     """
     budget = Budget.of(timeout)
     with suppress(OutOfReach), budget.stopping():
-        return Subdivision(network, budget).count_linear_regions()
+        return Subdivision(layered(network), budget).count_linear_regions()
     return None
 
 

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from symmorse.budget import Budget
+from symmorse.budget import DEFAULT_SECONDS, Budget, OutOfReach
 from symmorse.enclosure import PRECISIONS, values_at
 from symmorse.enclosure.layers import FloatLayer
 from symmorse.enclosure.rounding import Ball, quiet
 from symmorse.errors import InputError, at
 from symmorse.exact import Floats, Matrix, Vector, vector
-from symmorse.networks import MLP, Box
-from symmorse.regions.estimates import Estimates, floats_of
+from symmorse.networks import MLP, Box, Network, has_flow, layered
+from symmorse.regions.estimates import Estimates, floats_of, leads
 from symmorse.regions.linear.segments import decimal_near
 from symmorse.regions.linear.stages import ray_of
 from symmorse.runtime import isolated
@@ -25,12 +26,12 @@ _ARB_WEIGHTS = 2000
 """With more, an enclosure in doubles is quicker than one in Arb."""
 
 
-def require_classifier(network: MLP) -> None:
+def require_classifier(network: Network) -> None:
     if network.outputs < 2:
         raise InputError("decision regions need at least 2 outputs, but the network has 1")
 
 
-def input_point(network: MLP, x: Iterable[Any]) -> Vector:
+def input_point(network: Network, x: Iterable[Any]) -> Vector:
     point = vector(x)
     if len(point) != network.inputs:
         raise InputError(
@@ -40,7 +41,7 @@ def input_point(network: MLP, x: Iterable[Any]) -> Vector:
 
 
 @isolated()
-def label_at(network: MLP, x: Iterable[Any]) -> int | None:
+def label_at(network: Network, x: Iterable[Any]) -> int | None:
     """The output proved to be alone the largest at x, whatever the domain.
 
     None means a tie for a piecewise-linear network, and for any other a tie or too close to tell.
@@ -48,6 +49,9 @@ def label_at(network: MLP, x: Iterable[Any]) -> int | None:
     require_classifier(network)
     with at("the point"):
         point = input_point(network, x)
+    if has_flow(network):
+        return _label_by_flow(network, point)
+    network = layered(network)
     is_large = network.weight_count > _ARB_WEIGHTS
     if is_large and (label := _label_in_doubles(network, point)) is not None:
         return label
@@ -60,14 +64,27 @@ def label_at(network: MLP, x: Iterable[Any]) -> int | None:
 
 
 @quiet
+def _label_by_flow(network: Network, x: Vector) -> int | None:
+    from symmorse.enclosure.flow import FlowModel  # the integrator is slow to load
+
+    at_x = network.restricted(x, [[0] * network.inputs], (-1, 1))
+    values, _ = FlowModel(at_x, Budget(DEFAULT_SECONDS)).enclose(Ball.exact(np.zeros((1, 1))))
+    return _winner_of(values[0]) if np.isfinite(values.rad).all() else None
+
+
+@quiet
 def _label_in_doubles(network: MLP, x: Vector) -> int | None:
     h = Ball.of(Matrix.column(x))
     for layer in map(FloatLayer, network.layers):
         h = layer.ranges((layer.W @ h + layer.b).ends, 0)[0].ball
         if not np.isfinite(h.rad).all():
             return None
-    best = int(h.mid.argmax())
-    return best if (np.delete(h.upper, best) < h.lower[best]).all() else None
+    return _winner_of(h)
+
+
+def _winner_of(outputs: Ball) -> int | None:
+    best = int(outputs.mid.argmax())
+    return best if (np.delete(outputs.upper, best) < outputs.lower[best]).all() else None
 
 
 def _winner(values: Sequence[Any]) -> int | None:
@@ -79,24 +96,22 @@ def _winner(values: Sequence[Any]) -> int | None:
 
 
 @isolated()
-def class_points(network: MLP, budget: Budget) -> dict[int, Vector]:
+def class_points(network: Network, budget: Budget) -> dict[int, Vector]:
     """A proved point of the open domain for each class that a short gradient ascent reaches.
 
     A class that is missing may still have points.
     """
     require_classifier(network)
     found: dict[int, Vector] = {}
-    try:
+    with suppress(OutOfReach), budget.stopping(), budget.governing():
         _hunt(network, budget, found)
-    except KeyboardInterrupt:
-        budget.interrupt()
     return dict(sorted(found.items()))
 
 
 @quiet
-def _hunt(network: MLP, budget: Budget, found: dict[int, Vector]) -> None:
+def _hunt(network: Network, budget: Budget, found: dict[int, Vector]) -> None:
     """Walkers climb the margin of a missing class, with steps that grow while the margin does."""
-    model, random = Estimates(network.layers), np.random.default_rng(0)
+    model, random = Estimates.of(network), np.random.default_rng(0)
     cube = network.domain or Box([(-1, 1)] * network.inputs)
     centre, radius = floats_of(cube.centre), floats_of([(b - a) / 2 for a, b in cube.sides])
     failures = np.zeros(network.outputs, dtype=int)
@@ -108,14 +123,12 @@ def _hunt(network: MLP, budget: Budget, found: dict[int, Vector]) -> None:
         u[0] = 0
         strides, before = sizes / 4, np.full(WALKERS, -np.inf)
         for _ in range(STEPS):
-            if budget.exhausted:
-                return
-            budget.spend(WALKERS)
+            budget.charge(WALKERS)
             u = np.clip(u, -0.999, 0.999) if network.domain else u
-            outputs, slopes = model.forward(centre + radius * u)
+            outputs, pull_back = model.forward(centre + radius * u)
             ranked = np.sort(outputs, axis=1)
-            leads = ranked[:, -1] - ranked[:, -2]
-            for walker in np.flatnonzero((leads > 0) & np.isfinite(u).all(axis=1)):
+            gaps = ranked[:, -1] - ranked[:, -2]
+            for walker in np.flatnonzero((gaps > 0) & np.isfinite(u).all(axis=1)):
                 label = int(outputs[walker].argmax())
                 # Where rounding misleads the floats, proofs fail again and again.
                 if label not in found and failures[label] < 8 and not budget.exhausted:
@@ -125,7 +138,7 @@ def _hunt(network: MLP, budget: Budget, found: dict[int, Vector]) -> None:
             missing = [label for label in range(network.outputs) if label not in found]
             if not missing:
                 return
-            margins, uphill = model.margins(outputs, slopes, np.resize(missing, WALKERS))
+            margins, uphill = leads(outputs, pull_back, np.resize(missing, WALKERS))
             uphill *= radius
             if network.domain:
                 uphill[(np.abs(u) >= 0.999) & (uphill * u > 0)] = 0
@@ -134,7 +147,7 @@ def _hunt(network: MLP, budget: Budget, found: dict[int, Vector]) -> None:
             u = u + strides * np.nan_to_num(uphill / np.abs(uphill).max(axis=1, keepdims=True))
 
 
-def _proved_near(network: MLP, u: Floats, label: int) -> Vector | None:
+def _proved_near(network: Network, u: Floats, label: int) -> Vector | None:
     """The walker's place in the domain, with short numbers if those are in the class too."""
     x, box = tuple(map(Fraction, u.tolist())), network.domain
     if box:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from symmorse.exact import Vector
 from symmorse.lazy import nx
-from symmorse.networks import MLP
+from symmorse.networks import Network
 from symmorse.verdict import Verdict
 
 
@@ -30,7 +30,7 @@ class Count(NamedTuple):
 
 @dataclass(frozen=True)
 class DecisionRegions:
-    network: MLP = field(repr=False)
+    network: Network = field(repr=False)
     bounds: tuple[Count, ...]
     """One per class."""
     verdict: Verdict
@@ -67,7 +67,7 @@ class DecisionRegions:
 class DecisionPath:
     """Whether two inputs are joined inside one class."""
 
-    network: MLP = field(repr=False)
+    network: Network = field(repr=False)
     verdict: Verdict
     """Proved with a path, refuted if there is none, or undecided."""
     vertices: tuple[Vector, ...] | None = None

@@ -58,8 +58,6 @@ def only(monkeypatch):
             monkeypatch.setattr(search._Search, "_by_subdivision", give_up)
         if method != "roadmap":
             monkeypatch.setattr(search, "sampled_route", lambda *_: None)
-        if method != "planes":
-            monkeypatch.setattr(search, "routes_in_planes", lambda *_: [])
 
     return keep
 
@@ -109,7 +107,7 @@ def test_a_segment_notices_a_spike_between_samples(place, gap, holds):
     shift = -(10**5) * Fraction(place)
     first = Layer([[10**5], [10**5]], [shift + 1, shift - 1], "tanh")
     network = MLP([first, Layer([[0, 0], [1, -1]], [2 * tanh(1) + gap, 0])])
-    assert Segments(network, 0, Budget()).holds(vector([-1]), vector([1])) is holds
+    assert Segments.of(network, 0, Budget()).holds(vector([-1]), vector([1])) is holds
     assert path(network, [-1], [1]).verdict.answer is holds
 
 
@@ -122,7 +120,7 @@ def test_a_large_relu_network_is_exact_where_enclosures_cannot_tell(monkeypatch)
     monkeypatch.setattr("symmorse.regions.paths.proofs._EXACT_WEIGHTS", 0)
     wide = grids.random_network(0, [2, 8, 1], ["relu"])
     (value,) = wide.exact_value([0, 0])
-    segments = Segments(wide.then([[0], [1]], [value, 0]), 0, Budget())
+    segments = Segments.of(wide.then([[0], [1]], [value, 0]), 0, Budget())
     assert not segments.is_exact and segments.holds(vector([0, 0]), vector([0, 0])) is False
 
 
@@ -151,8 +149,7 @@ def test_an_end_on_a_wall_is_refused():
 
 
 @pytest.mark.parametrize("sigma", ["leaky_relu", "relu", "elu", "softplus", "tanh", "sigmoid"])
-def test_lifting_joins_two_of_784_inputs(only, sigma):
-    only("lifting")
+def test_a_pyramid_joins_two_of_784_inputs(sigma):
     network = grids.connected_pyramid(1, [784, 12, 8, 5, 4], sigma)
     for a, b in blocked_pairs(network, 2):
         assert len(path(network, a, b).vertices) > 2
@@ -167,8 +164,7 @@ def test_lifting_follows_a_stretch_that_doubles_cannot(only):
 
 
 @pytest.mark.parametrize(("sigma", "domain"), [("tanh", None), ("relu", (-4, 4))])
-def test_planes_join_inputs_of_a_network_that_meets_no_theorem(only, sigma, domain):
-    only("planes")
+def test_bending_joins_inputs_of_a_network_that_meets_no_theorem(sigma, domain):
     network = grids.random_network(1, [50, 8, 12, 3], [sigma], 2, domain)
     for a, b in blocked_pairs(network, 2):
         assert len(path(network, a, b).vertices) > 2

@@ -2,35 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from symmorse.budget import Budget
 from symmorse.exact import Floats
-from symmorse.networks import Layer
-from symmorse.regions.estimates import Estimates
+from symmorse.networks import Network
+from symmorse.regions.estimates import Estimates, leads
 
-_BENDS, _PUSHES = 60, 40
+_BENDS, _PUSHES, _SAMPLES = 60, 40, 33
 
 
 class Lead:
     """How far one output is ahead of its best rival, on rows of inputs."""
 
-    def __init__(self, layers: Sequence[Layer], label: int, budget: Budget, samples: int = 33):
-        self._model, self._label, self._budget = Estimates(layers), label, budget
-        self._shares = np.linspace(0, 1, samples)[:, None]
+    def __init__(self, network: Network, label: int, budget: Budget) -> None:
+        self._model, self._label, self._budget = Estimates.of(network), label, budget
+        self._shares = np.linspace(0, 1, _SAMPLES)[:, None]
 
     def at(self, points: Floats) -> tuple[Floats, Floats]:
         """The leads and their gradients."""
         self._budget.charge(len(points))
-        outputs, slopes = self._model.forward(points)
-        return self._model.margins(outputs, slopes, np.full(len(points), self._label))
+        return leads(*self._model.forward(points), np.full(len(points), self._label))
 
     def worst(self, a: Floats, b: Floats) -> tuple[float, float]:
         """The least lead at samples of a segment, and how far along it that is."""
-        leads, _ = self.at(a + self._shares * (b - a))
-        return float(leads.min()), float(self._shares[leads.argmin(), 0])
+        along, _ = self.at(a + self._shares * (b - a))
+        return float(along.min()), float(self._shares[along.argmin(), 0])
 
 
 def scales_of(walls: Floats) -> Floats:

@@ -46,7 +46,7 @@ def exactly_lifted(
         polygon = [ends[k + 1][0], *corners, ends[k + 1][1]]
         walk = [_leaky(slopes, y) for y in _with_kinks(polygon, budget)]
         entrance = Layer(Matrix.identity(layer.outputs), None, layer.activations)
-        rest = Segments(MLP([entrance, *layers[k + 1 :]]), label, budget)
+        rest = Segments.of(MLP([entrance, *layers[k + 1 :]]), label, budget)
         if (short := cut_corners(walk, rest.visible)) is None:
             return None
         corners = [_preimage(layer, target, ends[k][0], budget) for target in short[1:-1]]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import cache, cached_property
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -11,13 +12,14 @@ from symmorse.budget import Budget
 from symmorse.enclosure.layers import FloatLayer, alternating_layers, batch_size
 from symmorse.enclosure.rounding import Ball
 from symmorse.exact import Floats, Matrix, Vector
-from symmorse.networks import MLP, Layer
+from symmorse.networks import MLP, Layer, Network, has_flow, layered
 from symmorse.regions.estimates import floats_of
-from symmorse.regions.images import folded_layers
 from symmorse.regions.linear.segments import ExactClass, decimal_near
 from symmorse.regions.linear.stages import ray_of, stages_of
 from symmorse.regions.paths.bending import Lead
-from symmorse.regions.smooth.bounds import MarginBounds
+from symmorse.regions.smooth.bounds import CellBounds, MarginBounds
+from symmorse.regions.smooth.charts import MAX_DIMENSION, Chart, chart_of, chart_of_flow
+from symmorse.regions.smooth.enclosures import FlowClasses
 from symmorse.regions.smooth.margins import margins_of
 from symmorse.regions.walks import cut_corners
 
@@ -27,38 +29,38 @@ _EXACT_WEIGHTS = 30_000
 _DIGITS = (0, 1, 2, 3, 4, 6, 8, 12, 18, 30)
 
 
-class Segments:
+class Segments(ABC):
     """The closed segments that lie in one class."""
 
-    def __init__(self, network: MLP, label: int, budget: Budget) -> None:
-        self._network, self._label, self._budget = network, label, budget
-        self.margins = margins_of(network, label, budget)
-        self.lead = Lead(list(folded_layers(network).values()), label, budget)
-        self._first, *rest = alternating_layers(self.margins)
-        self._rest = list(map(FloatLayer, rest))
-        self._arguments = cache(lambda x: self._first.W @ Matrix.column(x))
-        self.holds = cache(self._holds)
-        later_weights = sum(layer.inputs * layer.outputs for layer in rest)
-        self.is_exact = network.is_piecewise_linear and later_weights <= _EXACT_WEIGHTS
-        """Whether no enclosure is used."""
+    is_exact = False
+    """Whether no enclosure is used."""
 
+    def __init__(self, network: Network, label: int, budget: Budget) -> None:
+        self._network, self._label, self._budget = network, label, budget
+        self.lead = Lead(network, label, budget)
+        self.holds = cache(self._holds)
+
+    @staticmethod
+    def of(network: Network, label: int, budget: Budget) -> Segments:
+        if has_flow(network):
+            return _FlowSegments(network, label, budget)
+        return _LayerSegments(layered(network), label, budget)
+
+    @property
+    @abstractmethod
+    def has_one_direction(self) -> bool:
+        """Whether the class depends on one linear function of the input."""
+
+    @abstractmethod
+    def chart(self) -> Chart | None:
+        """For a complete search, if one is possible."""
+
+    @abstractmethod
     def _holds(self, a: Vector, b: Vector) -> bool | None:
         """Whether the segment is in the class, whatever the domain; None if that is not known."""
-        answer = None if self.is_exact else self._enclosed(a, b)
-        if answer is None and self._network.is_piecewise_linear:
-            return self._exact.escape(ray_of(a), ray_of(b)) is None
-        return answer
 
-    @cached_property
-    def _exact(self) -> ExactClass:
-        return ExactClass(stages_of(self._network, self._budget), self._label, self._budget)
-
-    def _enclosed(self, a: Vector, b: Vector) -> bool | None:
+    def _enclosed(self, along: Callable[[Ball], CellBounds], batch: int) -> bool | None:
         """Split [0, 1] until each piece is inside. The ends of the pieces are exact doubles."""
-        start, end = self._arguments(a), self._arguments(b)
-        line = Layer(end - start, start + self._first.b, self._first.activations)
-        layers = [FloatLayer(line), *self._rest]
-        batch = batch_size([line, *self.margins.layers[1:]])
         starts: Floats = np.zeros(1)
         width = 1.0
         for _ in range(_LEVELS):
@@ -66,7 +68,7 @@ class Segments:
             starts, left = (starts[:, None] + width * np.arange(_PIECES)).reshape(-1, 1), []
             for part in np.split(starts, range(batch, len(starts), batch)):
                 self._budget.charge(len(part))
-                bounds = MarginBounds(layers, Ball.between(part, part + width))
+                bounds = along(Ball.between(part, part + width))
                 if bounds.outside.any():
                     return False
                 left.append(part[~bounds.inside, 0])
@@ -97,3 +99,54 @@ class Segments:
                     corners[i] = near
                     break
         return tuple(cut_corners(corners, self.visible) or corners)
+
+
+class _LayerSegments(Segments):
+    def __init__(self, network: MLP, label: int, budget: Budget) -> None:
+        super().__init__(network, label, budget)
+        self._layered, self._margins = network, margins_of(network, label, budget)
+        self._first, *rest = alternating_layers(self._margins)
+        self._rest = list(map(FloatLayer, rest))
+        self._arguments = cache(lambda x: self._first.W @ Matrix.column(x))
+        later_weights = sum(layer.inputs * layer.outputs for layer in rest)
+        self.is_exact = network.is_piecewise_linear and later_weights <= _EXACT_WEIGHTS
+
+    @property
+    def has_one_direction(self) -> bool:
+        return self._margins.layers[0].W.rank() == 1
+
+    def chart(self) -> Chart | None:
+        return chart_of(self._margins)
+
+    def _holds(self, a: Vector, b: Vector) -> bool | None:
+        answer = None
+        if not self.is_exact:
+            start, end = self._arguments(a), self._arguments(b)
+            line = Layer(end - start, start + self._first.b, self._first.activations)
+            along = partial(MarginBounds, [FloatLayer(line), *self._rest])
+            answer = self._enclosed(along, batch_size([line, *self._margins.layers[1:]]))
+        if answer is None and self._layered.is_piecewise_linear:
+            return self._exact.escape(ray_of(a), ray_of(b)) is None
+        return answer
+
+    @cached_property
+    def _exact(self) -> ExactClass:
+        return ExactClass(stages_of(self._layered, self._budget), self._label, self._budget)
+
+
+class _FlowSegments(Segments):
+    @property
+    def has_one_direction(self) -> bool:
+        return self._network.inputs == 1
+
+    def chart(self) -> Chart | None:
+        network = self._network
+        if network.domain is None or network.inputs > MAX_DIMENSION:
+            return None
+        return chart_of_flow(network, FlowClasses(network, self._budget).margins(self._label))
+
+    def _holds(self, a: Vector, b: Vector) -> bool | None:
+        chord = [end - start for start, end in zip(a, b, strict=True)]
+        line = self._network.restricted(a, [chord], (0, 1))
+        margins = FlowClasses(line, self._budget).margins(self._label)
+        return self._enclosed(margins.on, margins.batch)

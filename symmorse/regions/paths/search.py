@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from typing import TypeGuard
 
 import numpy as np
 
@@ -12,20 +13,17 @@ from symmorse.enclosure import PRECISIONS, values_at
 from symmorse.enclosure.rounding import quiet
 from symmorse.errors import InputError, at
 from symmorse.exact import Floats, Vector, fraction, vector
-from symmorse.networks import MLP, Box
+from symmorse.networks import MLP, Box, Network, has_flow, layered
 from symmorse.networks.circuit import Circuit
 from symmorse.regions.estimates import floats_of
-from symmorse.regions.images import hidden_layers, layer_images
 from symmorse.regions.linear.routes import linear_route
 from symmorse.regions.paths.bending import bent_path
 from symmorse.regions.paths.exact_lifting import exactly_lifted, is_invertible_pyramid
-from symmorse.regions.paths.lifting import lifted_path
-from symmorse.regions.paths.planes import routes_in_planes
 from symmorse.regions.paths.proofs import Segments
 from symmorse.regions.paths.roadmap import sampled_route
 from symmorse.regions.points import input_point, label_at, require_classifier
 from symmorse.regions.result import DecisionPath
-from symmorse.regions.smooth.charts import MAX_DIMENSION, chart_of
+from symmorse.regions.smooth.charts import MAX_DIMENSION
 from symmorse.regions.smooth.cover import Cover
 from symmorse.regions.smooth.margins import with_plain_outputs
 from symmorse.verdict import Evidence, proved, refuted, undecided
@@ -36,7 +34,7 @@ _FEW_INPUTS = 3
 
 
 @quiet
-def find_path(network: MLP, start: Vector, end: Vector, budget: Budget) -> DecisionPath:
+def find_path(network: Network, start: Vector, end: Vector, budget: Budget) -> DecisionPath:
     """A path whose segments are proved to stay in one class, or proof that there is none.
 
     >>> ring = MLP.of([[[1, 0], [-1, 0], [0, 1], [0, -1]], [[1, 1, 1, 1], [0, 0, 0, 0]]],
@@ -46,16 +44,23 @@ def find_path(network: MLP, start: Vector, end: Vector, budget: Budget) -> Decis
     """
     require_classifier(network)
     a, b = _inside(network, start, "the start"), _inside(network, end, "the end")
-    plain, result = with_plain_outputs(network), partial(DecisionPath, network, ends=(a, b))
-    evidence = Evidence.EXACT if plain.is_piecewise_linear else Evidence.ENCLOSURE
-    labels = {"start": label_at(plain, a), "end": label_at(plain, b)}
+    plain = network
+    if not has_flow(network):
+        network = layered(network)
+        plain = with_plain_outputs(network)
+    result = partial(DecisionPath, network, ends=(a, b))
+    evidence = Evidence.EXACT if _is_linear(plain) else Evidence.ENCLOSURE
+    with budget.governing():
+        labels = {"start": label_at(plain, a), "end": label_at(plain, b)}
     label, other = labels.values()
     try:
         with budget.stopping():
             if label is None or other is None:
                 unclassed = [name for name in labels if labels[name] is None]
                 for name in unclassed:
-                    if _is_tie(plain, a if name == "start" else b, budget):
+                    if isinstance(plain, MLP) and _is_tie(
+                        plain, a if name == "start" else b, budget
+                    ):
                         return result(refuted(f"the {name} is a tie, in no class", evidence))
                 raise OutOfReach(f"the outputs at the {name} are undefined or too close to compare")
             if label != other:
@@ -73,7 +78,11 @@ def find_path(network: MLP, start: Vector, end: Vector, budget: Budget) -> Decis
     return result(proved(reason, evidence), vertices, label)
 
 
-def _inside(network: MLP, x: Vector, name: str) -> Vector:
+def _is_linear(network: Network) -> TypeGuard[MLP]:
+    return isinstance(network, MLP) and network.is_piecewise_linear
+
+
+def _inside(network: Network, x: Vector, name: str) -> Vector:
     with at(name):
         point = input_point(network, x)
     if network.domain and point not in network.domain:
@@ -95,9 +104,9 @@ def _is_tie(network: MLP, x: Vector, budget: Budget) -> bool:
 class _Search:
     """The ways to join two points of one class, the cheapest first."""
 
-    def __init__(self, network: MLP, a: Vector, b: Vector, label: int, budget: Budget) -> None:
+    def __init__(self, network: Network, a: Vector, b: Vector, label: int, budget: Budget) -> None:
         self.network, self.a, self.b, self.label, self.budget = network, a, b, label, budget
-        self.segments = Segments(network, label, budget)
+        self.segments = Segments.of(network, label, budget)
         self.walls = np.array([[-np.inf], [np.inf]]).repeat(network.inputs, 1)
         if box := network.domain:
             self.walls = np.array([floats_of(box.lower), floats_of(box.upper)])
@@ -108,22 +117,11 @@ class _Search:
         if straight := segments.holds(a, b):
             return a, b
         # With one essential input, every path passes through all the values on the segment.
-        if straight is False and segments.margins.layers[0].W.rank() == 1:
+        if straight is False and segments.has_one_direction:
             return None
         if path := self._along_any(self._guesses()):
             return path
-        few = self.network.inputs <= _FEW_INPUTS
-        try:
-            return self._by_subdivision(self.budget.share(0.95 if few else 0.5))
-        except OutOfReach as error:
-            reason = str(error)
-        if self.network.inputs > 2:
-            planes = routes_in_planes(
-                segments.margins, segments.lead, a, b, self.walls, self.budget
-            )
-            if path := self._along_any(planes):
-                return path
-        raise OutOfReach(reason)
+        return self._by_subdivision(self.budget)
 
     def _along_any(self, guesses: Iterable[Sequence[Vector] | None]) -> Polygon | None:
         """A proved path along the first list of corners that gives one."""
@@ -135,34 +133,31 @@ class _Search:
         ends = np.array([floats_of(self.a), floats_of(self.b)])
         budget.report("bending the segment")
         yield _corners(bent_path(self.segments.lead, ends[0], ends[1], self.walls))
-        budget.report("lifting a path through the layers")
-        if is_invertible_pyramid(network):
+        if isinstance(network, MLP) and is_invertible_pyramid(network):
+            budget.report("lifting a path through the layers")
             yield exactly_lifted(network, self.a, self.b, label, budget)
-        elif len(images := layer_images(network)) == len(hidden_layers(network)):
-            for samples in (33, 257):
-                yield _corners(
-                    lifted_path(network, images, ends, self.walls, label, budget, samples)
-                )
         if network.inputs > _FEW_INPUTS:
             budget.report("linking random points")
             yield sampled_route(self.segments, self.a, self.b, self.walls)
 
     def _by_subdivision(self, budget: Budget) -> Polygon | None:
         """The complete methods, which can also prove that there is no path."""
-        if self.network.is_piecewise_linear:
+        if _is_linear(self.network):
             return linear_route(self.network, self.a, self.b, self.label, budget)
-        if (chart := chart_of(self.segments.margins)) is None:
-            raise OutOfReach(f"a complete search needs at most {MAX_DIMENSION} dimensions")
+        if (chart := self.segments.chart()) is None:
+            raise OutOfReach(
+                f"a complete search needs at most {MAX_DIMENSION} dimensions, and for a flow a box"
+            )
         a, b = chart.coordinates(self.a), chart.coordinates(self.b)
         reach = max(fraction(abs(t).upper()) for t in (*a, *b)) // 1 + 1
         windows = [Box([(-k * reach, k * reach)] * len(a)) for k in (2, 8, 64)]
-        for box in [chart.margins.domain] if chart.margins.domain else windows:
+        for box in [chart.image] if chart.image else windows:
             cover = Cover(chart.margins, box, budget)
             if (corners := cover.route(a, b, budget)) is not None:
                 if path := self._along_any([list(map(chart.input_near, corners))]):
                     return path
                 raise OutOfReach("the class is too narrow for double precision")
-            if chart.margins.domain or cover.encloses(a) or cover.encloses(b):
+            if chart.image or cover.encloses(a) or cover.encloses(b):
                 return None
         raise OutOfReach("the ends may be joined far away; give a box with --domain")
 

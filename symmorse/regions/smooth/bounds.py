@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +18,36 @@ _ASCENT_ROUNDS = 8
 _THINNEST = 2.0**-200
 
 
-class MarginBounds:
+class CellBounds(ABC):
     """The margins on a batch of closed cells, and on a neighbourhood of each."""
+
+    def __init__(self, values: Ends) -> None:
+        """`values` has a row per cell, and is not finite where a margin may be undefined."""
+        self.values = values
+        self.defined: Mask = np.all(np.isfinite(values.upper - values.lower), axis=1)
+        self.inside: Mask = self.defined & (values.lower > 0).all(1)
+        self.outside: Mask = self.defined & (values.upper <= 0).any(1)
+        least = values.upper.min(1, keepdims=True)
+        self.active: Mask = ~(values.lower > least) & ~self.outside[:, None]
+        """Per cell and margin, whether the margin may be the least one somewhere in the cell."""
+
+    def slopes(self, wanted: Mask) -> Slopes:
+        """The gradients that matter in the wanted cells."""
+        active = self.active & wanted[:, None]
+        needed = np.flatnonzero(active.any(0)).tolist() or [0]
+        return Slopes(needed, active[:, needed], self.gradients(needed), self.zonotopes)
+
+    @abstractmethod
+    def gradients(self, margins: Sequence[int]) -> Ends:
+        """By cell, margin and input, times a positive factor per cell."""
+
+    @abstractmethod
+    def zonotopes(self, margin: int) -> Floats:
+        """The terms of a `GradientModel`, with the same factors for every margin."""
+
+
+class MarginBounds(CellBounds):
+    """Of a chain of layers, by intervals and Taylor models."""
 
     def __init__(self, layers: Sequence[FloatLayer], cells: Ball) -> None:
         cells = cells.widened(_THINNEST)
@@ -29,22 +58,30 @@ class MarginBounds:
         defined = np.ones((len(lower), 1), dtype=bool)
         for a in self._plain.preactivations:
             defined[:, 0] &= np.isfinite(a.upper - a.lower).all(0)
-        self.values = Ends(np.where(defined, lower, -np.inf), np.where(defined, upper, np.inf))
-        self.defined: Mask = np.all(np.isfinite(self.values.upper - self.values.lower), axis=1)
-        self.inside: Mask = self.defined & (lower > 0).all(1)
-        self.outside: Mask = self.defined & (upper <= 0).any(1)
-        least = self.values.upper.min(1, keepdims=True)
-        self.active: Mask = ~(self.values.lower > least) & ~self.outside[:, None]
-        """Per cell and margin, whether the margin may be the least one somewhere in the cell."""
-
-    def slopes(self, wanted: Mask) -> Slopes:
-        """The gradients that matter in the wanted cells."""
-        active = self.active & wanted[:, None]
-        needed = np.flatnonzero(active.any(0)).tolist() or [0]
-        return Slopes(needed, active[:, needed], self.gradients(needed), self._taylor)
+        super().__init__(Ends(np.where(defined, lower, -np.inf), np.where(defined, upper, np.inf)))
 
     def gradients(self, margins: Sequence[int]) -> Ends:
         return Ends(*np.array(list(map(self._plain.gradient, margins))).transpose(1, 2, 0, 3))
+
+    def zonotopes(self, margin: int) -> Floats:
+        return self._taylor.gradient(margin).terms
+
+
+class MeanValueBounds(CellBounds):
+    """Of any map, from its values at the centres and its Jacobians over the cells."""
+
+    def __init__(self, cells: Ball, centres: Ball, jacobians: Ball) -> None:
+        self._jacobians = jacobians
+        steps = Ball(np.zeros(cells.shape), cells.rad)
+        super().__init__((centres + (jacobians * steps[:, None]).sum(2)).ends)
+
+    def gradients(self, margins: Sequence[int]) -> Ends:
+        return self._jacobians[:, list(margins)].ends
+
+    def zonotopes(self, margin: int) -> Floats:
+        gradient = self._jacobians[:, margin]
+        sides = gradient.rad[..., None] * np.eye(gradient.shape[1])
+        return np.concatenate([gradient.mid[..., None], sides], axis=2)
 
 
 class Slopes(NamedTuple):
@@ -55,7 +92,7 @@ class Slopes(NamedTuple):
     """All False for a cell that was not wanted."""
     box: Ends
     """The gradients, times a positive factor per cell that keeps them from underflowing."""
-    taylor: TaylorPass
+    zonotopes: Callable[[int], Floats]
 
     def unless(self, known: Mask) -> Slopes:
         return self._replace(active=self.active & ~known[:, None])
@@ -68,7 +105,7 @@ class Slopes(NamedTuple):
         if (rest := np.flatnonzero(wanted & ~found)).size:
             active = self.active[rest]
             used = np.flatnonzero(active.any(0))
-            terms = np.stack([self.taylor.gradient(self.margins[k]).terms[rest] for k in used], 1)
+            terms = np.stack([self.zonotopes(self.margins[k])[rest] for k in used], 1)
             terms[~active[:, used]] = 0
             found[rest] = _rise_obliquely(terms, active[:, used], may_grow[rest], may_shrink[rest])
         return found

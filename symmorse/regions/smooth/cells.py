@@ -9,12 +9,11 @@ import numpy as np
 
 from symmorse.budget import Budget, OutOfReach
 from symmorse.enclosure.box_sets import rounded_outward
-from symmorse.enclosure.layers import FloatLayer, alternating_layers, batch_size
 from symmorse.enclosure.rounding import Ball, Ends, Indices, Mask
 from symmorse.exact import Floats
 from symmorse.networks import MLP, Box
-from symmorse.regions.smooth.bounds import MarginBounds, Slopes, bends_up
-from symmorse.regions.smooth.ties import Ties
+from symmorse.regions.smooth.bounds import CellBounds, Slopes
+from symmorse.regions.smooth.enclosures import LayerMargins, MarginEnclosure
 
 _FINEST = 2.0**-100
 """The least share of a side of the domain that is still halved."""
@@ -53,27 +52,24 @@ class Cells(NamedTuple):
 class Examiner:
     """Sorts the cells of a box, whose walls are rounded outward to `lower` and `upper`."""
 
-    def __init__(self, margins: MLP, box: Box, budget: Budget) -> None:
-        layers = alternating_layers(margins)
-        self._layers = list(map(FloatLayer, layers))
-        self._batch = max(1, batch_size(layers) // (1 + margins.outputs // 8))
+    def __init__(self, margins: MLP | MarginEnclosure, box: Box, budget: Budget) -> None:
         self.lower, self.upper = rounded_outward(box).T
         if not np.isfinite(self.upper - self.lower).all():
             raise OutOfReach("the domain is too large for double precision")
-        self._ties = Ties(margins, box, self._layers, budget)
+        self._margins = LayerMargins(margins, box, budget) if isinstance(margins, MLP) else margins
 
     def examine(self, lower: Floats, upper: Floats, climbs: Mask, budget: Budget) -> Cells:
         """Sort the cells, of which some are known to climb."""
         parts = []
-        for start in range(0, len(lower), self._batch):
-            rows = slice(start, start + self._batch)
+        for start in range(0, len(lower), self._margins.batch):
+            rows = slice(start, start + self._margins.batch)
             budget.charge(len(lower[rows]))
             parts.append(self._examine(lower[rows], upper[rows], climbs[rows]))
         return Cells.joined(parts)
 
     def _examine(self, lower: Floats, upper: Floats, climbs: Mask) -> Cells:
         cells = Ball.between(lower, upper)
-        bounds = MarginBounds(self._layers, cells)
+        bounds = self._margins.on(cells)
         share = (upper - lower) / (self.upper - self.lower)
         spread = bounds.values.upper.min(1) - bounds.values.lower.min(1)
         faint = (spread < _FAINT) | (share.min(1) < _FAINT)
@@ -86,10 +82,12 @@ class Examiner:
         saddles = unsettled & ~climbs & bounds.defined & faint & (bounds.active.sum(1) == 1)
         for margin in np.flatnonzero(bounds.active[saddles].any(0)).tolist():
             rows = np.flatnonzero(saddles & bounds.active[:, margin])
-            climbs[rows] = bends_up(
-                self._layers, cells[rows], margin, (may_grow & may_shrink)[rows]
+            climbs[rows] = self._margins.bends_up(
+                cells[rows], margin, (may_grow & may_shrink)[rows]
             )
-        tied = self._ties.rule_out(lower, upper, slopes, unsettled & ~climbs & bounds.defined)
+        tied = self._margins.ties_rule_out(
+            lower, upper, slopes, unsettled & ~climbs & bounds.defined
+        )
 
         middle = 0.5 * lower + 0.5 * upper
         divisible = (lower < middle) & (middle < upper) & (share > _FINEST)
@@ -109,10 +107,10 @@ class Examiner:
         return steepness
 
     def _is_blurred(
-        self, cells: Ball, bounds: MarginBounds, slopes: Slopes, climbs: Mask, rows: Indices
+        self, cells: Ball, bounds: CellBounds, slopes: Slopes, climbs: Mask, rows: Indices
     ) -> Mask:
         """Whether the enclosures are hardly wider than rounding makes them at the centre."""
-        centre = MarginBounds(self._layers, Ball.exact(cells.mid[rows]))
+        centre = self._margins.on(Ball.exact(cells.mid[rows]))
         blurred = _width(bounds.values)[rows] <= 4 * _width(centre.values)
         rounding = _width(centre.gradients(slopes.margins))
         flat = (_width(slopes.box)[rows] <= 4 * rounding).all(2) | ~slopes.active[rows]

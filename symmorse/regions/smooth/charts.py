@@ -16,19 +16,21 @@ from flint import arb
 
 from symmorse.enclosure import values_at
 from symmorse.exact import Matrix, Vector, ball, dot
-from symmorse.networks import IDENTITY, MLP, SIGMOID, TANH, Activation, Box, Layer
+from symmorse.networks import IDENTITY, MLP, Activation, Box, Layer, Network
 from symmorse.regions.linear.segments import decimal_near
 from symmorse.regions.linear.stages import ray_of
+from symmorse.regions.smooth.enclosures import MarginEnclosure
 from symmorse.runtime import working_precision
 
 MAX_DIMENSION = 5
 _PRECISION = 256
-_RANGES: dict[Activation, tuple[int, int]] = {TANH: (-1, 1), SIGMOID: (0, 1)}
 
 
 class Chart(NamedTuple):
-    margins: MLP
-    """As a function of y, on the image of the domain."""
+    margins: MLP | MarginEnclosure
+    """As a function of y."""
+    image: Box | None
+    """Of the domain."""
     front: Layer
     """x ↦ y."""
     back: Layer
@@ -76,14 +78,26 @@ def chart_of(margins: MLP) -> Chart | None:
         return None
     if margins.domain:
         return _merging_parallel_inputs(margins, margins.domain)
-    if rank == first.outputs and all(sigma in _RANGES for sigma in first.sigmas):
-        image, back = Box(_RANGES[sigma] for sigma in first.sigmas), _right_inverse(first.W)
-        return Chart(MLP(rest, image), first, Layer(back, -(back @ first.b)), None)
+    if rank == first.outputs and all(map(_maps_onto_an_interval, first.sigmas)):
+        image = Box(sigma.range.finite_ends for sigma in first.sigmas if sigma.range)
+        back = _right_inverse(first.W)
+        return Chart(MLP(rest, image), image, first, Layer(back, -(back @ first.b)), None)
     if 0 < rank < first.inputs:
         Q = first.W.select(first.W.T.pivots())
     else:
         Q = Matrix.identity(first.inputs).select(range(rank or 1))
     return _linear_chart(margins, Q, Layer(_right_inverse(Q)), None)
+
+
+def chart_of_flow(network: Network, margins: MarginEnclosure) -> Chart:
+    """The inputs themselves."""
+    identity = Layer(Matrix.identity(network.inputs))
+    return Chart(margins, network.domain, identity, identity, network.domain)
+
+
+def _maps_onto_an_interval(sigma: Activation) -> bool:
+    """Whether it is a homeomorphism of the line onto a known bounded interval."""
+    return sigma.is_increasing().is_proved and sigma.range is not None and sigma.range.is_bounded
 
 
 def _right_inverse(Q: Matrix) -> Matrix:
@@ -116,4 +130,4 @@ def _merging_parallel_inputs(margins: MLP, box: Box) -> Chart | None:
 
 def _linear_chart(margins: MLP, Q: Matrix, back: Layer, image: Box | None) -> Chart:
     first, *rest = margins.layers
-    return Chart(MLP([first.after(back), *rest], image), Layer(Q), back, margins.domain)
+    return Chart(MLP([first.after(back), *rest], image), image, Layer(Q), back, margins.domain)

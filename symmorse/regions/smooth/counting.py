@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -10,35 +9,38 @@ import numpy as np
 from symmorse.budget import Budget, OutOfReach
 from symmorse.enclosure.rounding import quiet
 from symmorse.exact import Vector, nearest_float
-from symmorse.networks import MLP, Box
-from symmorse.regions.counting import decision_regions
+from symmorse.networks import MLP, Box, Network, has_flow, layered
 from symmorse.regions.points import class_points
 from symmorse.regions.result import Component, Count, DecisionRegions
-from symmorse.regions.smooth.charts import MAX_DIMENSION, Chart, chart_of
+from symmorse.regions.smooth.charts import MAX_DIMENSION, Chart, chart_of, chart_of_flow
 from symmorse.regions.smooth.cover import Cover
-from symmorse.regions.smooth.margins import margins_of, wins_throughout, with_plain_outputs
+from symmorse.regions.smooth.enclosures import FlowClasses
+from symmorse.regions.smooth.margins import margins_of, wins_throughout
 from symmorse.regions.smooth.tails import tail_start
 from symmorse.verdict import Evidence, proved, undecided
 
 _WINDOW_CELLS = 10_000
 """The cells spent on a window that can give no more than a lower bound."""
 _UNBOUNDED = "the classes are not decided far from 0; give a box with --domain"
+_TOO_MANY_DIMENSIONS = (
+    f"smooth networks are counted in at most {MAX_DIMENSION} dimensions; "
+    "count on a line or plane with --through"
+)
 
 
 @quiet
-def smooth_regions(network: MLP, budget: Budget) -> DecisionRegions:
+def smooth_regions(network: Network, budget: Budget) -> DecisionRegions:
     """The components of each class, or proved bounds on their number."""
-    plain = with_plain_outputs(network)
-    if plain.is_piecewise_linear:
-        return replace(decision_regions(plain, budget), network=network, linear_regions=None)
-    classes = [_ClassCount(plain, label) for label in range(network.outputs)]
+    labels = range(network.outputs)
+    flow = FlowClasses(network, budget) if has_flow(network) and network.domain else None
+    classes = [_ClassCount(network, label, flow) for label in labels]
     # Each class has a short turn first, so that a hard one starves neither the rest nor the hunt.
     turns = budget.share(0.5)
     for label, one in enumerate(classes):
         budget.report("covering classes", label / len(classes))
         one.work(turns.share(1 / (len(classes) - label)))
     if any(not one.points and one.most != 0 for one in classes):
-        for label, point in class_points(plain, budget.share(0.5)).items():
+        for label, point in class_points(network, budget.share(0.5)).items():
             classes[label].points = classes[label].points or [point]
     for label, one in enumerate(classes):
         if not one.is_final and not budget.exhausted:
@@ -57,8 +59,8 @@ def smooth_regions(network: MLP, budget: Budget) -> DecisionRegions:
 class _ClassCount:
     """Points in different components of a class, and a bound on the number of all."""
 
-    def __init__(self, network: MLP, label: int) -> None:
-        self._network, self._label = network, label
+    def __init__(self, network: Network, label: int, flow: FlowClasses | None) -> None:
+        self._network, self._label, self._flow = network, label, flow
         self.points: list[Vector] = []
         self.most: int | None = None
         self.reason = ""
@@ -86,7 +88,9 @@ class _ClassCount:
 
     def _begin(self, budget: Budget) -> tuple[Chart, Cover] | None:
         """None if the class is settled at a glance."""
-        margins = margins_of(self._network, self._label, budget)
+        if has_flow(self._network):
+            return self._begin_flow(budget)
+        margins = margins_of(layered(self._network), self._label, budget)
         if (everywhere := wins_throughout(margins)) is False:
             self.most = 0
             return None
@@ -95,19 +99,25 @@ class _ClassCount:
             self.points, self.most = [centre], 1
             return None
         if (chart := chart_of(margins)) is None:
-            raise OutOfReach(
-                f"smooth networks are counted in at most {MAX_DIMENSION} dimensions; "
-                "count on a line or plane with --through"
-            )
-        box = chart.margins.domain or _between_tails(chart.margins, budget)
+            raise OutOfReach(_TOO_MANY_DIMENSIONS)
+        assert isinstance(chart.margins, MLP)
+        box = chart.image or _between_tails(chart.margins, budget)
         self._is_window = box is None
         if self._is_window and chart.margins.inputs > 3:
             raise OutOfReach(_UNBOUNDED)
         return chart, Cover(chart.margins, box or _window(chart.margins), budget)
 
+    def _begin_flow(self, budget: Budget) -> tuple[Chart, Cover]:
+        if self._network.inputs > MAX_DIMENSION:
+            raise OutOfReach(_TOO_MANY_DIMENSIONS)
+        if self._flow is None or self._network.domain is None:
+            raise OutOfReach(_UNBOUNDED)
+        chart = chart_of_flow(self._network, self._flow.margins(self._label))
+        return chart, Cover(chart.margins, self._network.domain, budget)
+
     def _read(self, chart: Chart, cover: Cover) -> None:
         # On a line, pieces that are apart in an interval stay apart.
-        cells = cover.witnesses(walls_separate=not self._is_window or chart.margins.inputs == 1)
+        cells = cover.witnesses(walls_separate=not self._is_window or chart.front.outputs == 1)
         self.points = sorted(map(chart.input_inside, cells)) or self.points
         if self._is_window:
             self.reason = _UNBOUNDED

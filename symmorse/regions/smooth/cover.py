@@ -22,6 +22,7 @@ from symmorse.enclosure.rounding import Indices, Mask
 from symmorse.exact import Vector, float_bounds
 from symmorse.networks import MLP, Box
 from symmorse.regions.smooth.cells import Cells, Examiner
+from symmorse.regions.smooth.enclosures import MarginEnclosure
 from symmorse.regions.walks import component_roots, fewest_edges
 
 MAX_CELLS = 1_000_000
@@ -34,7 +35,7 @@ _PATIENCE = 10_000
 class Cover:
     """Of the set where all outputs of `margins` are positive. Work can stop and be resumed."""
 
-    def __init__(self, margins: MLP, box: Box, budget: Budget) -> None:
+    def __init__(self, margins: MLP | MarginEnclosure, box: Box, budget: Budget) -> None:
         self._box = box
         self._examiner = examiner = Examiner(margins, box, budget)
         lower, upper = examiner.lower[None], examiner.upper[None]
@@ -52,7 +53,7 @@ class Cover:
             if patience < 0:
                 return
             self._halve(rows, budget)
-        while (rows := self._between(self._summits(), budget)).size:
+        while (rows := self._between(self._peaks(), budget)).size:
             self._halve(rows, budget)
 
     def witnesses(self, walls_separate: bool = True) -> list[Box]:
@@ -72,7 +73,7 @@ class Cover:
     def most_components(self) -> int | None:
         if self.cells.doubtful.any():
             return None
-        return len(np.unique(self._clusters()[self._summits()]))
+        return len(np.unique(self._clusters()[self._peaks()]))
 
     def sticking_point(self) -> Vector | None:
         """A point near which halving cells tells no more."""
@@ -116,7 +117,7 @@ class Cover:
         touches: Mask = ((cells.lower <= whole.lower) | (cells.upper >= whole.upper)).any(1)
         return touches
 
-    def _summits(self) -> Indices:
+    def _peaks(self) -> Indices:
         """The inside cells that may hold a maximum."""
         return np.flatnonzero(self.cells.inside & ~self.cells.climbs)
 
