@@ -43,7 +43,7 @@ class Graph:
     ) -> None:
         if not isinstance(output, Node):
             raise InputError(f"expected a vector computed from an Input, got {quoted(output)}")
-        nodes = _in_order(output)
+        nodes = in_order(output)
         if (count := sum(isinstance(node, Input) for node in nodes)) != 1:
             raise InputError(f"a network has one Input, but this one has {count}")
         self.__dict__.update(nodes=nodes, domain=Box.of(domain, nodes[0].size))
@@ -173,7 +173,7 @@ def _written_out(node: Node) -> Node:
     return node.written_out() if isinstance(node, Composite) else node
 
 
-def _in_order(output: Node) -> tuple[Node, ...]:
+def in_order(output: Node) -> tuple[Node, ...]:
     """Depth first, without recursion, which a few hundred blocks would exhaust."""
     done: dict[Node, None] = {}
     stack = [output]

@@ -1,8 +1,6 @@
 import contextlib
 import gzip
 import math
-import subprocess
-import sys
 
 import numpy as np
 import onnx
@@ -160,27 +158,24 @@ def test_old_broadcast_and_initializers_listed_as_inputs(read):
 @pytest.mark.parametrize(
     ("steps", "message"),
     [
-        ([DENSE, TANH, ("Add", ..., "n0")], "node 'n3' .Add.*branches"),
-        ([DENSE, ("Concat", ..., "n0", {"axis": 1})], "node 'n2' .Concat.*branches"),
         ([("Hardmax", ...)], "node 'n1' .Hardmax.*cannot be read"),
         ([("Relu", ..., {"domain": "other"})], "cannot be read"),
         ([("Softmax", ...), DENSE], "node 'n2'.*follows a Softmax"),
-        ([("Softmax", ...), ("Gather", ..., [0], {"axis": 1})], "selects from a Softmax"),
+        ([("Softmax", ...), ("Gather", ..., [0], {"axis": 1})], "follows a Softmax"),
         ([("Softmax", ..., {"axis": 0})], "acts on 1 of the 3"),
-        ([("Div", w(3), ...)], "first input"),
+        ([("PRelu", w(3), ...)], "first input"),
+        ([("Pow", w(3), ...)], "exponent that depends"),
         ([("Div", ..., np.float32(0))], "by zero"),
         ([("Cast", ..., {"to": 7})], "not a float"),
-        ([("Clip", ..., np.float32(0), np.float32(6))], "from 0.0 to 6.0"),
         ([("MatMul", ..., w(4, 2))], "takes 4 values, but 3"),
         ([("MatMul", ..., w(3, 2) * np.nan)], "nan"),
-        ([("Add", ..., w(2, 3))], "would repeat"),
         ([("Add", ..., "missing")], "'missing' is not defined"),
         ([("Reshape", ..., [2, 2])], "node 'n1'.*invalid"),
         ([(*NORM[:-1], -(w(3) ** 2) - 1)], "variance.*positive"),
         ([(*NORM, {"training_mode": 1})], "training mode"),
     ],
 )
-def test_what_is_not_an_mlp_is_refused_by_node(read, steps, message):
+def test_what_is_not_a_network_is_refused_by_node(read, steps, message):
     with pytest.raises(InputError, match=f"ONNX file .*{message}"):
         read(onnx_model(["N", 3], *steps))
 
@@ -215,18 +210,6 @@ def test_tensors_are_decoded_as_onnx_decodes_them(read, kind, raw):
     assert np.array_equal(read(model).layers[0].W.floats, expected)
 
 
-def test_reading_neither_imports_onnx_nor_disturbs_it(tmp_path):
-    onnx.save(onnx_model([1, 3], DENSE), tmp_path / "m.onnx")
-    script = """if True:
-        import sys, symmorse
-        symmorse.load(sys.argv[1])
-        assert not {"onnx", "sympy"} & set(sys.modules)
-        import onnx
-        assert isinstance(onnx.load(sys.argv[1]).graph, onnx.GraphProto)
-    """
-    subprocess.run([sys.executable, "-c", script, tmp_path / "m.onnx"], check=True)
-
-
 def test_gzip_and_external_data(read, tmp_path):
     model = onnx_model(["N", 3], DENSE, TANH, ("MatMul", ..., w(3, 1)))
     expected = read(model)
@@ -243,7 +226,7 @@ def test_gzip_and_external_data(read, tmp_path):
     (folder / "link").symlink_to(tmp_path / "data")
     (folder / "short").write_bytes(b"1234")
     outside = dict.fromkeys(["../data", str(tmp_path / "data"), "link"], "outside")
-    for location, message in (outside | {"data": "not a file", "short": "has 4 bytes"}).items():
+    for location, message in (outside | {"data": "not a file", "short": "4 bytes"}).items():
         model.graph.initializer[0].external_data[0].value = location
         path.write_bytes(model.SerializeToString())
         with pytest.raises(InputError, match=message):

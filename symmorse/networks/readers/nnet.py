@@ -8,21 +8,23 @@ from pathlib import Path
 from symmorse.errors import InputError, at, quoted
 from symmorse.exact import Vector, rational, vector
 from symmorse.networks.domain import Box
+from symmorse.networks.graph import Network
 from symmorse.networks.layers import ActivationLike
-from symmorse.networks.mlp import MLP
-from symmorse.networks.readers.chain import Chain
+from symmorse.networks.operations import Input, Node
+from symmorse.networks.readers.entries import rescaled
+from symmorse.networks.readers.folding import network_of
 from symmorse.networks.readers.sources import TYPED, read_text
 
 
-def read(path: Path, activation: ActivationLike = None) -> MLP:
+def read(path: Path, activation: ActivationLike = None) -> Network:
     return parse(read_text(path).decode("utf-8-sig", "replace"), activation)
 
 
-def parse(text: str, activation: ActivationLike = None) -> MLP:
+def parse(text: str, activation: ActivationLike = None) -> Network:
     """The format names no activation: it is ReLU unless another is given."""
     lines = _Lines(text)
     depth, inputs, outputs, _ = lines.sizes("the counts of layers, inputs, outputs and neurons", 4)
-    widths = lines.sizes("the layer sizes", depth + 1)
+    widths = lines.sizes("the layer sizes", depth + 1, may_repeat_last=True)
     if (widths[0], widths[-1]) != (inputs, outputs):
         raise InputError(
             f"{lines.place}: they run from {widths[0]} to {widths[-1]}, "
@@ -41,19 +43,20 @@ def parse(text: str, activation: ActivationLike = None) -> MLP:
         layers.append((W, [lines.numbers(f"layer {k}, bias {i + 1}", 1)[0] for i in range(m)]))
     lines.require_end()
 
-    chain = Chain.start(inputs, TYPED)
+    h: Node = Input(inputs)
+    notes = [TYPED]
     means = means or (Fraction(0),) * (inputs + 1)
     if any(ranges):
-        chain = chain.shifted(means[:-1], -1).divided(ranges[:-1])
+        h = rescaled(rescaled(h, shift=[-m for m in means[:-1]]), [1 / r for r in ranges[:-1]])
     for W, b in layers[:-1]:
-        chain = chain.dense(W, b).activated("relu" if activation is None else activation)
-    chain = chain.dense(*layers[-1])
+        h = h.dense(W, b, "relu" if activation is None else activation)
+    h = h.dense(*layers[-1])
     if any(means) or any(size not in (0, 1) for size in ranges):
-        chain = chain.scaled(ranges[-1]).shifted(means[-1])
-        chain = chain.noting("The header's normalisation is folded into the first and last layers.")
+        h = rescaled(h, ranges[-1], means[-1])
+        notes.append("The header's normalisation is folded into the first and last layers.")
     if domain:
-        chain = chain.noting("The header's bounds are the domain; inputs are not clipped to them.")
-    return chain.network(domain)
+        notes.append("The header's bounds are the domain; inputs are not clipped to them.")
+    return network_of(h, notes, domain)
 
 
 class _Lines:
@@ -86,8 +89,11 @@ class _Lines:
         with at(self.place):
             return len(fields) == 1 and rational(fields[0]) == 0
 
-    def sizes(self, meaning: str, count: int) -> list[int]:
-        values = self.numbers(meaning, count)
+    def sizes(self, meaning: str, count: int, may_repeat_last: bool = False) -> list[int]:
+        """Some published controllers repeat the last size, which the format's own reader skips."""
+        fields = self.take(meaning)
+        is_repeated = may_repeat_last and fields[count:] == fields[count - 1 : count]
+        values = self.convert(fields[:count] if is_repeated else fields, count)
         for value in values:
             if value.denominator > 1 or not 0 < value < 2**31:
                 raise InputError(f"{self.place}: {quoted(str(value)[:20])} is not a size")

@@ -1,318 +1,263 @@
-"""The meaning of each ONNX operator that an MLP can be made of."""
+"""The meaning of each ONNX operator that can be read."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from onnx import helper
 
 from symmorse.errors import InputError
-from symmorse.exact import Floats
-from symmorse.networks.readers.chain import Chain
-from symmorse.networks.readers.onnx_messages import NUMPY_TYPES
-from symmorse.networks.readers.onnx_shapes import MOVES, Attributes, patches
-from symmorse.networks.readers.onnx_values import Data, Exceeds, Label, doubles
-from symmorse.networks.readers.sources import require_weights
+from symmorse.networks.activations import SOFTPLUS
+from symmorse.networks.readers import algebra, functions, onnx_constants, patterns
+from symmorse.networks.readers.algebra import add, divide, multiply, scaled, subtract
+from symmorse.networks.readers.onnx_shapes import MOVES, Step, choose, constant, window
+from symmorse.networks.readers.tensors import Tensor
 
-FLOAT_TYPES = {1, 10, 11, 16}  # float, float16, double and bfloat16
-ACTIVATIONS = {"Relu", "Tanh", "Sigmoid", "Softplus", "Mish", "Exp", "Sin", "Cos", "Erf"}
 LABEL_TAIL = {*MOVES, "Cast", "ai.onnx.ml.ArrayFeatureExtractor", "ai.onnx.ml.LabelEncoder"}
-BRANCH = "joins two branches, as a residual connection does; only a chain of layers can be read"
+ANY_OPERAND = {*"Add Sub Mul Div Pow Sum Mean Max Min MatMul Gemm Where".split()}  # noqa: SIM905
+"""The others need the data as their first input."""
+
+TRAINING = "is in training mode; export the model for inference"
+LARGEST = np.finfo(np.float32).max
 
 
-class Node(NamedTuple):
-    operator: str
-    attributes: Attributes
-    opset: int
+@dataclass(frozen=True)
+class Label:
+    """The predicted class, which is computed from the scores and adds nothing to them."""
 
-    def number(self, name: str, default: float) -> np.float32:
-        """A float attribute, which ONNX stores in single precision."""
-        return np.float32(float(self.attributes.get(name, default)))
+    scores: Tensor
 
 
-def evaluate(node: Node, inputs: list[Any]) -> Any:
-    """The first output, from inputs that are arrays, Data, or None where one is left out."""
-    variable = [value for value in inputs if isinstance(value, Data | Label | Exceeds)]
+@dataclass(frozen=True)
+class Exceeds:
+    """x > threshold, which PyTorch exports as a part of its softplus."""
+
+    x: Tensor
+    threshold: float
+
+
+def evaluate(step: Step, inputs: list[Any]) -> Any:
+    """The output, or a tuple of them. An input that is left out is None."""
+    variable = [value for value in inputs if isinstance(value, Tensor | Label | Exceeds)]
+    match step.operator, variable:
+        case name, [Label() as label] if name in LABEL_TAIL:
+            return label
+        case "Where", [Exceeds(), Tensor(), Tensor()]:
+            return _softplus_with_threshold(*inputs)
+    if not all(isinstance(value, Tensor) for value in variable):
+        raise InputError("computes with a label or a comparison, which is not continuous")
+    if step.operator in EITHER:
+        return EITHER[step.operator](step, *inputs)
     if not variable:
-        return _constant(node, inputs)
-    if node.operator == "Where":
-        return _softplus_with_threshold(*inputs)
-    if node.operator == "Concat":
-        return _probability(node, inputs)
-    if node.operator == "Mul" and all(isinstance(value, Data) for value in inputs):
-        return _gated(*inputs)
-    if len(variable) > 1:
-        raise InputError(BRANCH)
-    [data] = variable
-    if isinstance(data, Label) and node.operator in LABEL_TAIL:
-        return data
-    if not isinstance(data, Data):
-        raise InputError("computes with a label or a comparison, which an MLP cannot")
-    if node.operator not in {*MOVES, *ACTIVATIONS, *OPERATORS}:
-        raise InputError("this operator cannot be read as part of an MLP")
-    if inputs[0] is not data and node.operator not in ("Add", "Sum", "Sub", "Mul", *PRODUCTS):
+        return onnx_constants.compute(step, inputs)
+    if step.operator not in OPERATORS:
+        raise InputError("this operator cannot be read as part of a network")
+    if not isinstance(inputs[0], Tensor) and step.operator not in ANY_OPERAND:
         raise InputError("can be read only with the data as its first input")
-    if data.chain.dropped and node.operator in ("Gather", "Slice"):
-        raise InputError(f"selects from a {data.chain.dropped}, which can only be the last step")
-    if node.operator in MOVES:
-        return data.moved(
-            np.asarray(MOVES[node.operator](node.attributes, data.index, *inputs[1:]))
-        )
-    if node.operator in ACTIVATIONS:
-        return data.following(data.chain.activated(node.operator.lower()))
-    return OPERATORS[node.operator](node, *inputs)
+    return OPERATORS[step.operator](step, *inputs)
 
 
-def _constant(node: Node, inputs: list[Any]) -> Any:
-    """Constants are computed in their own type, as a runtime computes them."""
-    arithmetic = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Div": np.divide}
-    match node.operator:
-        case "Constant":
-            [(name, value)] = node.attributes.items()
-            return np.asarray(value, np.float32 if name.startswith("value_float") else None)
-        case name if name in MOVES:
-            return np.asarray(MOVES[name](node.attributes, *inputs))
-        case name if name in arithmetic:
-            left, right = inputs[0], _aligned(node, inputs[1], inputs[0].ndim)
-            require_weights(math.prod(np.broadcast_shapes(left.shape, right.shape)))
-            return np.asarray(arithmetic[name](left, right)).astype(left.dtype)
-        case "Sqrt" | "Neg" | "Reciprocal" as name:
-            function = {"Sqrt": np.sqrt, "Neg": np.negative, "Reciprocal": np.reciprocal}[name]
-            return np.asarray(function(inputs[0]))
-        case "Cast":
-            return inputs[0].astype(NUMPY_TYPES[node.attributes["to"]])
-        case "Concat":
-            require_weights(sum(part.size for part in inputs))
-            return np.concatenate(inputs, node.attributes.get("axis", 1))
-        case "Shape":
-            return _shape(node, inputs[0])
-    raise InputError("this operator cannot be read on constants; export with constant folding")
-
-
-def _shape(node: Node, x: Any) -> Any:
-    sizes = np.array((x.index if isinstance(x, Data) else x).shape, np.int64)
-    return sizes[node.attributes.get("start") : node.attributes.get("end")]
-
-
-def _aligned(node: Node, right: Any, rank: int) -> Any:
-    """Before operator set 7, `axis` says where the right operand starts in the left one."""
-    if not (node.attributes.get("broadcast") and "axis" in node.attributes):
-        return right
-    if isinstance(right, Data):
-        raise InputError("a legacy broadcast of the data cannot be read")
-    return right.reshape(right.shape + (1,) * (rank - node.attributes["axis"] % rank - right.ndim))
-
-
-def _each(data: Data, step: Callable[[Chain, Floats], Chain], constant: Any) -> Data:
-    data, values = data.per_coordinate(constant)
-    return data.following(step(data.chain, values))
-
-
-def _arithmetic(node: Node, left: Any, right: Any) -> Data:
-    right = _aligned(node, right, (left.index if isinstance(left, Data) else left).ndim)
-    data, constant = (left, right) if isinstance(left, Data) else (right, left)
-    if node.operator == "Div" and constant.dtype.kind in "iu":
+def _binary(function: Callable[[Any, Any], Tensor], step: Step, left: Any, right: Any) -> Tensor:
+    if function is divide and not isinstance(right, Tensor) and right.dtype.kind in "iu":
         raise InputError("divides integers, which rounds")
-    if node.operator == "Sub" and data is left:
-        constant = -doubles(constant)
-    elif node.operator == "Sub":
-        data = data.following(data.chain.scaled(-1))
-    step = {"Mul": Chain.scaled, "Div": Chain.divided}.get(node.operator, Chain.shifted)
-    return _each(data, step, constant)
+    return function(left, onnx_constants.aligned(step, right, left.ndim))
 
 
-def _sum(node: Node, *terms: Any) -> Data:
-    data, *constants = sorted(terms, key=lambda term: not isinstance(term, Data))
-    total: Data = reduce(partial(_arithmetic, node), constants, data)
-    return total
+def _variadic(function: Callable[[Any, Any], Tensor], _: Step, *terms: Any) -> Any:
+    return reduce(function, sorted(terms, key=lambda term: not isinstance(term, Tensor)))
 
 
-def _matmul(_: Node, left: Any, right: Any) -> Data:
-    data, weights = (left, right) if isinstance(left, Data) else (right, left)
-    index = data.index
-    if math.prod(weights.shape[:-2]) != 1 or (weights.ndim > 2 and index.ndim < weights.ndim):
-        raise InputError(f"a stack of matrices, of shape {weights.shape}, cannot be read")
-    matrix = weights.reshape(weights.shape[-2:])
-    is_column = data is right and index.ndim > 1  # W @ X is (Xᵀ @ Wᵀ)ᵀ
-    matrix = matrix[:, None] if matrix.ndim == 1 else matrix if data is left else matrix.T
-    product = data.times(matrix, index.swapaxes(-1, -2) if is_column else index)
-    if weights.ndim == 1:
-        return replace(product, index=product.index[..., 0])
-    return replace(product, index=product.index.swapaxes(-1, -2)) if is_column else product
+def _reduction(function: Callable[..., Tensor], step: Step, x: Tensor, axes: Any = None) -> Tensor:
+    chosen = step.integers("axes", axes)
+    if not chosen and step.attributes.get("noop_with_empty_axes"):
+        return function(x.reshape((*x.shape, 1)), [-1], False)
+    return function(x, chosen, bool(step.attributes.get("keepdims", 1)))
 
 
-def _gemm(node: Node, A: Any, B: Any, C: Any = None) -> Data:
-    if isinstance(C, Data):
+def _gemm(step: Step, A: Any, B: Any, C: Any = None) -> Tensor:
+    if not (isinstance(A, Tensor) or isinstance(B, Tensor)):
         raise InputError("can be read only with the data as one of its factors")
     factors = []
     for factor, flag in ((A, "transA"), (B, "transB")):
-        array = factor.index if isinstance(factor, Data) else factor
-        if array.ndim > 2 and factor is A and node.opset < 7:  # early exporters relied on this
-            array = array.reshape(len(array), -1)
-        if array.ndim != 2 and not (flag == "transA" and array.ndim and node.opset >= 29):
-            raise InputError(f"needs matrices, got shape {array.shape}")
-        if node.attributes.get(flag) and array.ndim > 1:
-            array = array.swapaxes(-1, -2)
-        factors.append(replace(factor, index=array) if isinstance(factor, Data) else array)
-    product = _matmul(node, *factors)
-    product = product.following(product.chain.scaled(node.number("alpha", 1)))
-    if C is None or not node.number("beta", 1):
-        return product
-    product, bias = product.per_coordinate(C)
-    return product.following(product.chain.shifted(bias, node.number("beta", 1)))
+        if factor.ndim > 2 and flag == "transA" and step.opset < 7:  # as early exporters relied on
+            factor = factor.reshape((factor.shape[0], -1))
+        if factor.ndim != 2 and not (flag == "transA" and factor.ndim and step.opset >= 29):
+            raise InputError(f"needs matrices, got shape {factor.shape}")
+        is_transposed = step.attributes.get(flag) and factor.ndim > 1
+        factors.append(factor.swapaxes(-1, -2) if is_transposed else factor)
+    product, beta = (
+        scaled(algebra.matmul(*factors), step.number("alpha", 1)),
+        step.number("beta", 1),
+    )
+    return product if C is None or not beta else add(product, scaled(C, beta))
 
 
-def _conv(node: Node, data: Data, kernels: Any, bias: Any = None) -> Data:
-    if (groups := node.attributes.get("group", 1)) != 1:
-        raise InputError(f"a convolution in {groups} groups cannot be read")
-    seen = patches(node.attributes, data.index, kernels.shape[2:])
-    result = data.times(kernels.reshape(len(kernels), -1).T, seen)
-    if bias is not None:
-        result = _each(result, Chain.shifted, bias)
-    return replace(result, index=np.moveaxis(result.index, -1, 1))
+def _conv(step: Step, x: Tensor, kernels: Any, bias: Any = None) -> Tensor:
+    steps = window(step, x.shape[2:], kernels.shape[2:])
+    return algebra.convolve(x, kernels, bias, step.attributes.get("group", 1), *steps)
 
 
-def _batch_norm(node: Node, data: Data, gain: Any, bias: Any, mean: Any, variance: Any) -> Data:
-    if node.attributes.get("training_mode"):
-        raise InputError("is in training mode; export the model for inference")
-
-    def spread(values: Any) -> Floats:
-        trailing = (1,) * (data.index.ndim - 1 - values.ndim)  # the channel is axis 1
-        return data.per_coordinate(values.reshape(values.shape + trailing))[1]
-
-    epsilon = node.number("epsilon", 1e-5)
-    statistics = spread(mean), spread(variance), epsilon
-    return data.following(data.chain.normalised(*statistics, spread(gain), spread(bias)))
+def _is_training_by_default(step: Step) -> bool:
+    return step.opset < 7 and not step.attributes.get("is_test")
 
 
-def _scaler(node: Node, data: Data) -> Data:
-    centred = _each(data, Chain.shifted, -doubles(node.attributes.get("offset", 0)))
-    return _each(centred, Chain.scaled, node.attributes.get("scale", 1))
+def _batch_norm(step: Step, x: Tensor, *statistics: Any) -> Tensor:
+    # Before operator set 14, it is the further outputs that ask for training.
+    if step.attributes.get("training_mode") or step.outputs > 1 or _is_training_by_default(step):
+        raise InputError(TRAINING)
+    gain, bias, mean, variance = statistics
+    return functions.batch_norm(x, gain, bias, mean, variance, step.number("epsilon", 1e-5))
 
 
-def _cast(node: Node, data: Data) -> Data:
-    if node.attributes["to"] not in FLOAT_TYPES:
-        raise InputError(f"casts the data to type {node.attributes['to']}, which is not a float")
-    return data
+def _normalise(step: Step, x: Tensor, gain: Any, bias: Any = None) -> Tensor:
+    axes = range(range(x.ndim)[step.attributes.get("axis", -1)], x.ndim)
+    is_centred = step.operator == "LayerNormalization"
+    return functions.normalise(x, axes, step.number("epsilon", 1e-5), gain, bias, is_centred)
 
 
-def _dropout(_: Node, data: Data, ratio: Any = None, training: Any = None) -> Data:
-    if training and (ratio is None or ratio):
-        raise InputError("is in training mode; export the model for inference")
-    return data
+def _group_norm(step: Step, x: Tensor, gain: Any, bias: Any) -> Tensor:
+    groups = step.attributes.get("num_groups", x.shape[1])
+    # Before operator set 21, there is a gain and a bias per group.
+    gain, bias = (constant(v).repeat(x.shape[1] // len(v)) for v in (gain, bias))
+    return functions.group_norm(x, groups, step.number("epsilon", 1e-5), gain, bias)
 
 
-def _prelu(node: Node, data: Data, slopes: Any) -> Data:
-    if node.opset < 7 and slopes.ndim == 1:  # then a slope per channel
-        slopes = slopes.reshape(-1, *(1,) * (data.index.ndim - 2))
-    return _each(data, Chain.leaky, slopes)
+def _scaler(step: Step, x: Tensor) -> Tensor:
+    offset, scale = step.attributes.get("offset", 0), step.attributes.get("scale", 1)
+    return multiply(subtract(x, np.array(offset)), np.array(scale))
 
 
-def _clip(node: Node, data: Data, lower: Any = None, upper: Any = None) -> Data:
-    lower = node.attributes.get("min") if lower is None else lower
-    upper = node.attributes.get("max") if upper is None else upper
-    # The default is the largest float, which some exporters write out.
-    if lower != 0 or not (upper is None or upper >= np.finfo(np.float32).max):
-        raise InputError(f"clips from {lower} to {upper}; only from 0 upwards is a ReLU")
-    return data.following(data.chain.activated("relu"))
+def _cast(step: Step, x: Tensor) -> Tensor:
+    return functions.cast(x, helper.tensor_dtype_to_np_dtype(step.attributes["to"]).name)
 
 
-def _softmax(node: Node, data: Data) -> Data:
-    if node.opset < 13:
-        data.require_whole_sample(MOVES["Flatten"](node.attributes, data.index), -1)
-    else:
-        data.require_whole_sample(data.index, node.attributes.get("axis", -1))
-    return data.following(data.chain.without(node.operator))
+def _cast_like(_: Step, x: Any, like: Any) -> Any:
+    if isinstance(like, Tensor):
+        return x
+    return functions.cast(x, like.dtype.name) if isinstance(x, Tensor) else x.astype(like.dtype)
 
 
-def _argmax(node: Node, data: Data) -> Label:
-    data.require_whole_sample(data.index, node.attributes.get("axis", 0))
-    return Label(data)
+def _dropout(step: Step, x: Tensor, ratio: Any = None, training: Any = None) -> Tensor:
+    rate = step.number("ratio", 0.5) if ratio is None else ratio
+    if rate and (training or _is_training_by_default(step)):
+        raise InputError(TRAINING)
+    return x
 
 
-def _probability(node: Node, parts: list[Any]) -> Data:
-    """[1 − p, p], which scikit-learn's binary classifiers output, is read as p."""
-    if len(parts) == 1 and isinstance(parts[0], Data):
-        return parts[0]
-    match parts:
-        case [Data() as other, Data() as p] if p.chain.width == 1:
-            complement = p.chain.scaled(-1).shifted(1)
-            joined = np.concatenate([other.index, p.index], node.attributes.get("axis", 1))
-            if other.chain == complement and joined.shape[-1] == 2:
-                note = "The outputs [1 − p, p] of a binary classifier are read as the scalar p."
-                # Only the label may still be computed from them.
-                return p.following(replace(p.chain.noting(note), dropped="pair [1 − p, p]"))
-    raise InputError(BRANCH)
+def _prelu(step: Step, x: Tensor, slopes: Any) -> Tensor:
+    is_per_channel = step.opset < 7 and slopes.ndim == 1
+    return functions.leaky(x, functions.per_channel(x, slopes) if is_per_channel else slopes)
 
 
-def _gated(left: Data, right: Data) -> Data:
-    """x·sigmoid(x) and x·tanh(softplus(x)), as SiLU and Mish are exported."""
-    for x, gate in ((left, right), (right, left)):
-        if np.array_equal(x.index, gate.index):
-            if gate.chain == x.chain.activated("sigmoid"):
-                return x.following(x.chain.activated("silu"))
-            if gate.chain == x.chain.activated("softplus").activated("tanh"):
-                return x.following(x.chain.activated("mish"))
-    raise InputError(BRANCH)
+def _clip(step: Step, x: Tensor, lower: Any = None, upper: Any = None) -> Any:
+    lower = step.number("min", -LARGEST) if lower is None else lower
+    upper = step.number("max", LARGEST) if upper is None else upper
+    # The defaults are the largest floats, which some exporters write out.
+    lower = lower if isinstance(lower, Tensor) or lower != -LARGEST else None
+    upper = upper if isinstance(upper, Tensor) or upper != LARGEST else None
+    return functions.clip(x, lower, upper)
 
 
-def _softplus_with_threshold(test: Any, linear: Any, smooth: Any) -> Data:
+def _selu(step: Step, x: Tensor) -> Tensor:
+    alpha, gamma = (1.6732, 1.0507) if step.opset < 6 else (1.6732632423543772, 1.05070098735548)
+    return functions.elu(x, step.number("alpha", alpha), step.number("gamma", gamma))
+
+
+def _softmax(step: Step, x: Tensor) -> Tensor:
+    axis = range(x.ndim)[step.attributes.get("axis", 1 if step.opset < 13 else -1)]
+    axes = range(axis, x.ndim) if step.opset < 13 else [axis]
+    return functions.without_softmax(x, axes, step.operator)
+
+
+def _argmax(step: Step, x: Tensor) -> Label:
+    x.require_whole_sample([step.attributes.get("axis", 0)])
+    return Label(x)
+
+
+def _binarizer(_: Step, x: Tensor) -> Label:
+    if x.node.size > 1:
+        raise InputError(functions.MULTILABEL)
+    return Label(x)
+
+
+def _softplus_with_threshold(test: Exceeds, linear: Tensor, smooth: Tensor) -> Tensor:
     """Where(βx > threshold, x, softplus(βx)/β), as PyTorch exports its softplus."""
-    if isinstance(test, Exceeds) and isinstance(linear, Data) and isinstance(smooth, Data):
-        argument, inverse = test.data.chain, smooth.chain.scale
-        if all(np.array_equal(test.data.index, side.index) for side in (linear, smooth)) and (
-            argument.activated("softplus").scaled(inverse) == smooth.chain
-            and argument.scaled(inverse) == linear.chain
-        ):
-            return smooth.following(argument.softplus(test.threshold).scaled(inverse))
-    raise InputError(BRANCH)
+    scale, shift, applied = patterns.stripped(smooth.node)
+    tested = patterns.coefficients(test.x.node, linear.node)
+    is_aligned = all(np.array_equal(test.x.index, side.index) for side in (linear, smooth))
+    if (
+        is_aligned
+        and scale
+        and not shift
+        and tested == [0, 1 / scale]
+        and tested == patterns.coefficients(patterns.argument(applied, SOFTPLUS), linear.node)
+    ):
+        return functions.softplus(replace(linear, notes=smooth.notes), 1 / scale, test.threshold)
+    raise InputError("chooses by a comparison, which can be read only as part of a softplus")
 
 
-def _on_chain(step: Callable[[Node, Chain], Chain]) -> Callable[[Node, Data], Data]:
-    return lambda node, data: data.following(step(node, data.chain))
+def _plain(name: str) -> Callable[[Step, Tensor], Tensor]:
+    return lambda _, x: functions.PLAIN[name](x)
 
 
-def _elu(chain: Chain, alpha: Any) -> Chain:
-    return chain.activated({"name": "elu", "alpha": alpha})
+BINARY = {"Add": add, "Sub": subtract, "Mul": multiply, "Div": divide, "Pow": algebra.power}
+VARIADIC = {"Sum": add, "Max": algebra.maximum, "Min": algebra.minimum}
+REDUCTIONS: dict[str, Callable[..., Tensor]] = {
+    "ReduceSum": algebra.total,
+    "ReduceMean": algebra.mean,
+    "ReduceSumSquare": lambda x, *axes: algebra.total(algebra.power(x, 2), *axes),
+    "ReduceL1": lambda x, *axes: algebra.norm(x, 1, *axes),
+    "ReduceL2": lambda x, *axes: algebra.norm(x, 2, *axes),
+    "ReduceMax": partial(algebra.reduced, algebra.maximum),
+    "ReduceMin": partial(algebra.reduced, algebra.minimum),
+    "ReduceProd": partial(algebra.reduced, multiply),
+}
+EITHER: dict[str, Callable[..., Any]] = {
+    **MOVES,
+    "Shape": onnx_constants.shape,
+    "CastLike": _cast_like,
+}
+"""The same for constants and for data."""
 
-
-def _selu(node: Node, chain: Chain) -> Chain:
-    alpha, gamma = node.number("alpha", 1.6732632423543772), node.number("gamma", 1.05070098735548)
-    return _elu(chain, alpha).scaled(gamma)
-
-
-def _gelu(node: Node, chain: Chain) -> Chain:
-    is_approximate = node.attributes.get("approximate") == b"tanh"
-    return chain.activated("gelu_tanh" if is_approximate else "gelu")
-
-
-PRODUCTS: dict[str, Callable[..., Any]] = {"MatMul": _matmul, "Gemm": _gemm}
 OPERATORS: dict[str, Callable[..., Any]] = {
-    **PRODUCTS,
-    **dict.fromkeys(("Add", "Sub", "Mul", "Div"), _arithmetic),
-    "Sum": _sum,
+    **{name.capitalize(): _plain(name) for name in functions.PLAIN},
+    **{name: partial(_binary, function) for name, function in BINARY.items()},
+    **{name: partial(_variadic, function) for name, function in VARIADIC.items()},
+    **{name: partial(_reduction, function) for name, function in REDUCTIONS.items()},
+    "Mean": lambda step, *terms: divide(_variadic(add, step, *terms), len(terms)),
+    "MatMul": lambda _, left, right: algebra.matmul(left, right),
+    "Gemm": _gemm,
     "Conv": _conv,
+    "GlobalAveragePool": lambda _, x: algebra.mean(x, range(2, x.ndim), keep=True),
     "BatchNormalization": _batch_norm,
-    "Neg": _on_chain(lambda _, chain: chain.scaled(-1)),
-    "Abs": _on_chain(lambda _, chain: chain.leaky(-1)),
-    "LeakyRelu": _on_chain(lambda node, chain: chain.leaky(node.number("alpha", 0.01))),
-    "Elu": _on_chain(lambda node, chain: _elu(chain, node.number("alpha", 1))),
-    "Selu": _on_chain(_selu),
-    "Gelu": _on_chain(_gelu),
+    "LayerNormalization": _normalise,
+    "RMSNormalization": _normalise,
+    "InstanceNormalization": _group_norm,
+    "GroupNormalization": _group_norm,
+    "LeakyRelu": lambda step, x: functions.leaky(x, step.number("alpha", 0.01)),
     "PRelu": _prelu,
+    "Elu": lambda step, x: functions.elu(x, step.number("alpha", 1)),
+    "Celu": lambda step, x: functions.celu(x, step.number("alpha", 1)),
+    "Selu": _selu,
+    "Gelu": lambda step, x: functions.gelu(x, step.attributes.get("approximate", b"none").decode()),
+    "Swish": lambda step, x: multiply(x, scaled(x, step.number("alpha", 1)).apply("sigmoid")),
+    "HardSwish": _plain("hardswish"),
+    "HardSigmoid": lambda step, x: functions.hard_sigmoid(
+        x, step.number("alpha", 0.2), step.number("beta", 0.5)
+    ),
     "Clip": _clip,
     "Cast": _cast,
     "Dropout": _dropout,
-    "Shape": _shape,
     "Softmax": _softmax,
     "LogSoftmax": _softmax,
-    "Greater": lambda _, data, threshold: Exceeds(data, float(threshold.item())),
+    "Greater": lambda _, x, threshold: Exceeds(x, float(constant(threshold).item())),
+    "Where": lambda _, *inputs: choose(*inputs),
     "ArgMax": _argmax,
-    "ai.onnx.ml.Binarizer": lambda _, data: Label(data),
+    "ai.onnx.ml.Binarizer": _binarizer,
     "ai.onnx.ml.Scaler": _scaler,
-    "ai.onnx.ml.ZipMap": lambda _, data: data,
+    "ai.onnx.ml.ZipMap": lambda _, x: x,
 }
