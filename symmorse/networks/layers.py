@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from symmorse.networks.catalogue import NAMED
 from symmorse.networks.custom import Custom
 
 ActivationLike = Any
-"""A name, {"name": …, "alpha": …}, {"expr": …}, a SymPy expression in t, or an Activation."""
+"""A name, a formula in t, {"name": …, "alpha": …}, {"expr": …}, SymPy's, or an Activation."""
 
 
 def activation(description: ActivationLike) -> Activation:
@@ -26,13 +27,7 @@ def activation(description: ActivationLike) -> Activation:
         case Activation():
             return description
         case str():
-            for name, known in NAMED.items():
-                if name.replace("_", "") == re.sub(r"[-_\s]", "", description.lower()):
-                    return known
-            raise InputError(
-                f"unknown activation {quoted(description)}; "
-                f'use {", ".join(NAMED)} or {{"expr": "t**3"}}'
-            )
+            return _from_text(description)
         case {"expr": text} if len(description) == 1:
             return Custom(Expression.parse(text, ["t"]))
         case {"name": str(name)} if len(description) == 1:
@@ -44,6 +39,25 @@ def activation(description: ActivationLike) -> Activation:
     raise InputError(
         f'expected a name, {{"name": …, "alpha": …}} or {{"expr": …}}, got {quoted(description)}'
     )
+
+
+def _from_text(text: str) -> Activation:
+    """A name or a formula in t; on a command line, also an object as a file would hold it."""
+    word = re.sub(r"[-_\s]", "", text.lower())
+    for name, known in NAMED.items():
+        if name.replace("_", "") == word and not text.lstrip().startswith("-"):
+            return known
+    if text.lstrip().startswith("{"):
+        try:
+            return activation(json.loads(text, parse_float=str))
+        except json.JSONDecodeError, RecursionError:
+            raise InputError(f"{quoted(text)} is not valid JSON") from None
+    if not re.search(r"\bt\b|\(", text):
+        raise InputError(
+            f"unknown activation {quoted(text)}; "
+            f"use {', '.join(NAMED)}, or a formula in t such as t**3"
+        )
+    return activation({"expr": text})
 
 
 def _with_alpha(family: Activation, alpha: Fraction) -> Activation:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -102,8 +103,23 @@ class Node:
         return self.affine(Layer([[Fraction(1, self.size)] * self.size]))
 
     def __getitem__(self, entries: int | slice | Sequence[int]) -> Node:
-        rows = np.eye(self.size)[entries if isinstance(entries, int | slice) else list(entries)]
-        return self.affine(Layer(np.atleast_2d(rows)))
+        """Entries by their number from 0, a slice, or a list of numbers."""
+        if isinstance(entries, slice):
+            entries = range(self.size)[entries]
+        chosen = list(entries) if isinstance(entries, Iterable) else [entries]
+        for i in chosen:
+            if (
+                isinstance(i, bool)
+                or not isinstance(i, Integral)
+                or not -self.size <= i < self.size
+            ):
+                raise InputError(f"{quoted(i)} is not an entry from 0 to {self.size - 1}")
+        if not chosen:
+            raise InputError("selects no entry")
+        return self.affine(Layer(Matrix.identity(self.size).select(chosen)))
+
+    def __iter__(self) -> Iterator[Node]:
+        return (self[i] for i in range(self.size))
 
     def __rmatmul__(self, W: MatrixLike) -> Node:
         return self.dense(W)
@@ -160,7 +176,7 @@ class Input(Node):
     """The vector x, from which a graph is built."""
 
     def __init__(self, size: int) -> None:
-        if not isinstance(size, int) or size < 1:
+        if type(size) is not int or size < 1:
             raise InputError(f"an Input needs a positive whole size, got {quoted(size)}")
         super().__init__((), size)
 
@@ -259,7 +275,7 @@ class Normalize(Composite):
 
 def concatenate(parts: Iterable[Node]) -> Node:
     """One vector with the entries of several, in order."""
-    sources = tuple(parts)
+    sources = () if isinstance(parts, Node) else tuple(parts)
     if not sources or not all(isinstance(part, Node) for part in sources):
         raise InputError("concatenate: expected a list of vectors computed from an Input")
     ends = np.cumsum([part.size for part in sources]).tolist()
@@ -271,7 +287,7 @@ def _constant(value: Any, size: int) -> Matrix:
     """A column; a single number is repeated to the size."""
     if isinstance(value, Matrix):
         return value
-    column = Matrix.column(value if np.ndim(value) else [value])
+    column = Matrix.column(value if isinstance(value, list | tuple) or np.ndim(value) else [value])
     return column.select([0] * size) if column.shape[0] == 1 else column
 
 

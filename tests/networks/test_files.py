@@ -9,7 +9,7 @@ import pytest
 import safetensors.numpy
 import sympy
 
-from symmorse import MLP, InputError, Layer, NeuralODE, load, save
+from symmorse import MLP, Graph, Input, InputError, Layer, NeuralODE, concatenate, load, save
 from symmorse.files import replacing
 from symmorse.networks import from_data, to_data
 from symmorse.networks.readers import nnet, state_dicts
@@ -22,9 +22,20 @@ SAVED = [
     NeuralODE([[1], [2]], ["-h2/2", "k*exp(h1)"], [[1, -1]], T=0.5, b_out=[3], name="flow"),
     NeuralODE([[1]], MLP.of([[[1], [2]], [[3, 4]]]), [[1]], domain="0:1"),
 ]
+X = Input(2)
+H = X.dense([[1, 2], [3, 4], [5, "a"]], activation="gelu")
+TIMED = NeuralODE([[1, 0]], MLP.of([[[1, 2]], [[3]]]), [[1]], time=True)
+NEW = [
+    MLP.of([[["2*alpha", "-exp(2)", sympy.sqrt(2), sympy.E]]]),
+    TIMED,
+    NeuralODE([[1], [1]], Graph(X * X.apply("sin")), [[1, 1]]),
+    Graph(X, name="nothing"),
+    Graph((H + H.apply("tanh").apply("relu") * 0.5 + [1, 2, 3]).layer_norm()[1:] * X, "-1:1"),
+    Graph(concatenate([X.clip(0, 6), H.rms_norm("1/3").sum(), X.through(TIMED)]).mean()),
+]
 
 
-@pytest.mark.parametrize("network", SAVED, ids=str)
+@pytest.mark.parametrize("network", [*SAVED, *NEW], ids=str)
 def test_what_is_saved_loads_again(tmp_path, network):
     save(network, tmp_path / "n.json")
     loaded = load(tmp_path / "n.json")
@@ -47,12 +58,33 @@ def test_a_domain_is_shown_in_decimals_where_they_are_exact():
     assert shown == "(-3.141593, 1e+300) × (1/3, 60760)"
 
 
+def test_version_2_is_written_only_where_version_1_cannot_hold_the_network():
+    assert {to_data(network)["version"] for network in SAVED} == {1}
+    assert {to_data(network)["version"] for network in NEW} == {2}
+
+
+def test_a_typed_graph_is_the_one_built_in_python():
+    text = steps(
+        """{"name": "g", "W": [[1, 2], [0, 1]], "activation": "t**3"}, {"scale": 0.5, "name": "h"},
+        {"sum": ["x", "h"]}, {"layer_norm": 1e-3}, {"take": [1]}"""
+    )
+    block = X.dense([[1, 2], [0, 1]], activation={"expr": "t**3"})
+    assert load(json.loads(text)) == Graph((X + block * 0.5).layer_norm(1e-3)[1])
+
+
+@pytest.mark.parametrize("text", ["t**3", "t ^ 3", '{"expr": "t**3"}'])
+def test_an_activation_may_be_typed_as_a_formula(text):
+    assert load({"W1": [[1]], "W2": [[1]]}, text).exact_value([2]) == (8,)
+
+
 def test_saved_files_have_a_row_per_line(tmp_path):
     save(MLP.of([[[0.1, "1/3"], [1, -2]]]), tmp_path / "n.json")
     assert '  [0.1, "1/3"],\n        [1, -2]\n' in (tmp_path / "n.json").read_text()
 
 
-@pytest.mark.parametrize("weight", [sympy.sqrt(2), sympy.Symbol("a b"), Fraction(1, 3**20000)])
+@pytest.mark.parametrize(
+    "weight", [sympy.zeta(3), sympy.Symbol("a+b"), sympy.Symbol("a b"), Fraction(1, 3**20000)]
+)
 def test_a_refused_save_leaves_the_old_file(tmp_path, weight):
     path = tmp_path / "n.json"
     path.write_text("old")
@@ -67,6 +99,10 @@ def test_typed_numbers_are_exact(tmp_path, encoding):
     path.write_text('{"layers": [{"W": [[0.1, 1e400, 0.30000000000000000001]]}]}', encoding)
     expected = (Fraction(1, 10), 10**400, Fraction(3 * 10**19 + 1, 10**20))
     assert load(path).layers[0].W.entries == expected
+
+
+def steps(text):
+    return '{"inputs": 2, "steps": [' + text + "]}"
 
 
 def layer(text):
@@ -100,8 +136,19 @@ def layer(text):
         (layer('"W": [[1]], "activation": {"expr": "9**9**9**9"}'), "activation: .*exponent"),
         (layer('"W": [[1]], "activation": {"expr": "open(t)"}'), "not allowed"),
         (layer('"W": [[1]], "activation": {"expr": null}'), "activation"),
+        (steps('{"sum": ["x", "h"]}'), "step 1: sum: 'h' is neither the input 'x' nor"),
+        (steps('{"sum": ["x"]}'), "expected 2 of the names, got 1"),
+        (steps('{"W": [[1], [2]]}'), "step 1: W has 1 columns for 2 values; .* transposed"),
+        (steps('{"scale": 2}, {"of": "x", "scale": 3}'), "step 1: does not lead to the last"),
+        (steps('{"name": "x", "scale": 2}'), "not yet a name"),
+        (steps('{"scale": 2, "shift": 1}'), "'shift' does not go with 'scale'"),
+        (steps('{"layernorm": 1e-5}'), "did you mean 'layer_norm'"),
+        (steps('{"take": [2]}'), "take: 2 is not an entry from 0 to 1"),
+        (steps('{"clip": 6}'), "clip: expected .lower, upper."),
+        ('{"inputs": 100000, "steps": [{"scale": 2}]}', "over the limit"),
+        ('{"W": [[1]], "W_out": [[1]], "field": ["t"], "time": true}', "inside the field"),
         ('{"kind": "cnn"}', "kind: .*'cnn'"),
-        ('{"version": 2, "layers": []}', "version: .*got 2"),
+        ('{"version": 3, "layers": []}', "version: .*got 3"),
         ('{"name": 3, "layers": []}', "name: expected text"),
         ('{"layers": [{"W": [[1]]}], "domain": [[1, 0]]}', "domain, side 1: .*reversed"),
         ('{"kind": "node", "W": [[1]], "W_out": [[1]], "field": [null]}', "field: formula 1"),
@@ -265,3 +312,26 @@ def test_npz_never_unpickles_or_expands_hugely(tmp_path, monkeypatch):
     np.savez_compressed(path, W=np.zeros((512, 512)))
     with pytest.raises(InputError, match="over 1 MiB"):
         load(path)
+
+
+def test_the_places_of_a_container_give_the_order_whatever_they_hold():
+    keys = ["10.weight", "2.l.weight", "0.l.weight", "1.weight"]
+    network = load({key: [[int(key.partition(".")[0])]] for key in keys}, "tanh")
+    assert [layer.W[0, 0] for layer in network.layers] == [0, 1, 2, 10]
+
+
+def test_safetensors_restores_a_repeated_layer_and_refuses_a_tied_matrix(tmp_path):
+    path, arrays = tmp_path / "m.safetensors", {"0.weight": 2 * np.eye(1), "0.bias": np.ones(1)}
+    shared = {"format": "pt", "2.weight": "0.weight", "2.bias": "0.bias"}
+    safetensors.numpy.save_file(arrays, path, shared)
+    assert load(path, "relu").exact_value([1]) == (7,)
+    safetensors.numpy.save_file(arrays, path, {"2.weight": "0.weight"})
+    with pytest.raises(InputError, match=r"'2\.weight' is tied to '0\.weight'"):
+        load(path, "relu")
+
+
+def test_nnet_may_repeat_its_last_size_but_add_no_other():
+    text = "1,1,1,1\n1,1,{}\n0\n0\n0\n0\n0\n3\n4\n"
+    assert nnet.parse(text.format(1)).exact_value([2]) == (10,)
+    with pytest.raises(InputError, match="expected 2 between commas"):
+        nnet.parse(text.format(5))

@@ -13,6 +13,7 @@ from symmorse.networks.readers import json_format, nnet, pytorch, scikit, state_
 from symmorse.networks.readers.json_format import from_data
 from symmorse.networks.readers.json_writing import to_data, to_text
 from symmorse.networks.readers.sources import is_gzipped, within_text_limits
+from symmorse.runtime import isolated
 
 __all__ = ["from_data", "load", "save", "to_data"]
 
@@ -27,6 +28,7 @@ FORMATS = {
 PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".joblib", ".ckpt", ".bin")
 
 
+@isolated()
 def load(source: Any, activation: ActivationLike = None) -> Network:
     """Read a path, a dictionary in the file format, a state dict, or a live model.
 
@@ -96,6 +98,7 @@ def _shown(path: Path) -> str:
     return str(path) if str(path).isprintable() else repr(str(path))
 
 
+@isolated()
 def save(network: Network, path: PathLike) -> None:
     """Write symmorse's JSON format, exactly. A failure leaves an existing file as it was."""
     target = Path(path)

@@ -1,6 +1,5 @@
 """Reading symmorse's own network files."""
 
-import difflib
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,14 +9,18 @@ from typing import Any
 
 from symmorse.errors import InputError, at, quoted
 from symmorse.exact.numbers import Typed
-from symmorse.networks.graph import Network
+from symmorse.networks.graph import Graph, Network
 from symmorse.networks.layers import Layer
 from symmorse.networks.mlp import MLP
 from symmorse.networks.node import NeuralODE
+from symmorse.networks.readers.json_fields import as_list, require_keys
+from symmorse.networks.readers.json_steps import read_steps
 from symmorse.networks.readers.sources import TYPED, read_text
+from symmorse.runtime import isolated
 
-VERSION = 1
-MAX_NESTING = 8
+VERSIONS = (1, 2)
+KINDS = '"mlp", "node" or "graph"'
+MAX_NESTING = 10
 COMMON_KEYS = ("kind", "version", "name", "domain")
 SHORT = 100
 """Longer numbers stay text until `rational` checks them, since converting them can be slow."""
@@ -65,36 +68,50 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return data
 
 
+@isolated()
 def from_data(data: Any) -> Network:
     """The network that a dictionary in the file format describes."""
     _require_shallow(data)
     if not isinstance(data, Mapping):
-        raise InputError(f'expected an object with "kind": "mlp" or "node", got {quoted(data)}')
-    version = data.get("version", VERSION)
-    if isinstance(version, bool) or version != VERSION:
-        raise InputError(f"version: only version {VERSION} can be read, got {quoted(version)}")
+        raise InputError(f'expected an object with "kind": {KINDS}, got {quoted(data)}')
+    version = data.get("version", 1)
+    if isinstance(version, bool) or version not in VERSIONS:
+        raise InputError(f"version: only versions 1 and 2 can be read, got {quoted(version)}")
     if not isinstance(name := data.get("name"), str | None):
         raise InputError(f"name: expected text, got {quoted(name)}")
     if not isinstance(domain := data.get("domain"), list | tuple | str | None):
         raise InputError(f"domain: expected a list of ranges, got {quoted(domain)}")
 
-    kind = data.get("kind", "node" if "field" in data else "mlp")
-    kind = kind.strip().lower() if isinstance(kind, str) else kind
-    if kind == "mlp":
-        _require_keys(data, ["layers"], COMMON_KEYS)
-        return MLP(_layers(data["layers"]), domain, name, [TYPED])
-    if kind != "node":
-        raise InputError(f'kind: expected "mlp" or "node", got {quoted(kind)}')
-    _require_keys(data, ["W", "field", "W_out"], ["b", "b_out", "T", *COMMON_KEYS])
-    given = {key: value for key, value in data.items() if key not in ("kind", "version")}
+    kind = data.get("kind", "node" if "field" in data else "graph" if "steps" in data else "mlp")
+    match kind.strip().lower() if isinstance(kind, str) else kind:
+        case "mlp":
+            require_keys(data, ["layers"], COMMON_KEYS)
+            return MLP(_layers(data["layers"]), domain, name, [TYPED])
+        case "graph":
+            require_keys(data, ["steps", "inputs"], COMMON_KEYS)
+            return Graph(read_steps(data["inputs"], data["steps"], _flow), domain, name, [TYPED])
+        case "node":
+            return _flow(data, COMMON_KEYS).replace(domain=domain, name=name, notes=[TYPED])
+    raise InputError(f"kind: expected {KINDS}, got {quoted(kind)}")
+
+
+def _flow(data: Any, other_keys: Sequence[str] = ()) -> NeuralODE:
+    if isinstance(data, Mapping) and "time" in data:
+        raise InputError('"time" belongs inside the field: {"layers": […], "time": true}')
+    require_keys(data, ["W", "field", "W_out"], ["b", "b_out", "T", *other_keys])
     with at("field"):
-        given["field"] = _field(data["field"])
-    return NeuralODE(**given, notes=[TYPED])
+        field = _field(data["field"])
+    time = data["field"].get("time", False) if isinstance(data["field"], Mapping) else False
+    given = {key: value for key, value in data.items() if key not in other_keys}
+    return NeuralODE(**given | {"field": field}, time=time)
 
 
-def _field(data: Any) -> MLP | Sequence[Any]:
+def _field(data: Any) -> MLP | Graph | Sequence[Any]:
+    if isinstance(data, Mapping) and "steps" in data:
+        require_keys(data, ["steps", "inputs"], ["time"])
+        return Graph(read_steps(data["inputs"], data["steps"], _flow))
     if isinstance(data, Mapping):
-        _require_keys(data, ["layers"], [])
+        require_keys(data, ["layers"], ["time"])
         return MLP(_layers(data["layers"]))
     if not isinstance(data, list | tuple):
         raise InputError(f'expected a list of formulas or {{"layers": […]}}, got {quoted(data)}')
@@ -105,34 +122,14 @@ def _field(data: Any) -> MLP | Sequence[Any]:
 
 
 def _layers(data: Any) -> list[Layer]:
-    if not isinstance(data, list | tuple):
-        raise InputError(f"layers: expected a list, got {quoted(data)}")
+    with at("layers"):
+        data = as_list(data)
     layers = []
     for number, layer in enumerate(data, 1):
         with at(f"layer {number}"):
-            _require_keys(layer, ["W"], ["b", "activation"])
+            require_keys(layer, ["W"], ["b", "activation"])
             layers.append(Layer(**layer))
     return layers
-
-
-def _require_keys(data: Any, required: Sequence[str], optional: Sequence[str]) -> None:
-    if not isinstance(data, Mapping):
-        raise InputError(f'expected an object with "{required[0]}", got {quoted(data)}')
-    known = [*required, *optional]
-    for key in data:
-        if key not in known:
-            raise InputError(f"unknown key {quoted(key)}; {_suggestion(str(key), known)}")
-    for key in required:
-        if key not in data:
-            raise InputError(f"the key {key!r} is missing")
-
-
-def _suggestion(key: str, known: Sequence[str]) -> str:
-    spellings = {name.lower(): name for name in known}
-    synonyms = {"weights": "W", "bias": "b", "type": "kind"}
-    spellings |= {word: name for word, name in synonyms.items() if name in known}
-    close = difflib.get_close_matches(key[:50].lower(), spellings, n=1)
-    return f"did you mean {spellings[close[0]]!r}?" if close else f"the keys are {', '.join(known)}"
 
 
 def _require_shallow(data: Any, depth: int = 0) -> None:

@@ -1,8 +1,10 @@
 """Bare weights: state dicts, in memory or as safetensors or npz files."""
 
 import io
+import json
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Mapping
 from itertools import chain, pairwise, permutations
 from pathlib import Path
@@ -35,9 +37,10 @@ SAFETENSORS_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "I64": "<i8", "I3
 def read_safetensors(path: Path, activation: ActivationLike) -> MLP:
     import safetensors
 
+    content = read_bytes(path, MAX_BINARY_BYTES)
     try:
         # The library's NumPy interface has no bfloat16.
-        tensors = safetensors.deserialize(read_bytes(path, MAX_BINARY_BYTES))
+        tensors = safetensors.deserialize(content)
     except safetensors.SafetensorError as error:
         raise InputError(f"is damaged or cut short ({quoted(str(error), 120)})") from None
     arrays = {}
@@ -50,7 +53,21 @@ def read_safetensors(path: Path, activation: ActivationLike) -> MLP:
         else:
             raise InputError(f"{quoted(key)}: the type {kind} is quantised or not a real number")
         arrays[key] = flat.reshape(tensor["shape"])
-    return from_state_dict(arrays, activation)
+    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+    return from_state_dict(arrays | _repeated(header.get("__metadata__") or {}, arrays), activation)
+
+
+def _repeated(metadata: Mapping[str, str], arrays: Mapping[str, Any]) -> dict[str, Any]:
+    """`save_model` keeps one of the tensors that share memory, and lists the others as metadata."""
+    shared = {key: kept for key, kept in metadata.items() if kept in arrays and key not in arrays}
+    owners = Counter((ROLE.sub("", key), ROLE.sub("", kept)) for key, kept in shared.items())
+    for key, kept in shared.items():
+        if owners[ROLE.sub("", key), ROLE.sub("", kept)] != 2:  # a whole layer: weight and bias
+            raise InputError(
+                f"{quoted(key)} is tied to {quoted(kept)}, and the file does not say whether it is "
+                "transposed; export the model to ONNX, or pass the live module to symmorse.load"
+            )
+    return {key: arrays[kept] for key, kept in shared.items()}
 
 
 def read_npz(path: Path, activation: ActivationLike) -> MLP:
@@ -76,7 +93,7 @@ def read_npz(path: Path, activation: ActivationLike) -> MLP:
 
 
 def is_state_dict(data: Mapping[Any, Any]) -> bool:
-    if any(key in data for key in ("kind", "layers", "field")):
+    if any(key in data for key in ("kind", "layers", "field", "steps")):
         return False
     return any(hasattr(value, "shape") or ROLE.search(str(key)) for key, value in data.items())
 
@@ -110,8 +127,10 @@ def as_array(value: Any) -> Any:
     if hasattr(value, "detach"):
         if value.is_meta or value.is_complex() or value.is_quantized:
             raise InputError(f"a tensor of {value.dtype} on {value.device} holds no real numbers")
-        value = value.detach().cpu().to_dense()
-        return (value.double() if value.is_floating_point() else value).numpy()
+        value = value.detach().cpu().to_dense().resolve_neg()
+        # NumPy widens it, since PyTorch's own threads may be flushing subnormal numbers to zero.
+        value = value.float() if value.is_floating_point() and value.itemsize < 4 else value
+        return value.numpy().astype(np.float64) if value.is_floating_point() else value.numpy()
     if not hasattr(value, "__array__"):
         return value
     array = np.asarray(value)
@@ -156,8 +175,14 @@ def _layers(arrays: Mapping[str, Any]) -> dict[str, Layer]:
 def _in_order(layers: Mapping[str, Layer]) -> list[str]:
     """By number within one name (fc2 before fc10); between names, the one order that can be."""
     groups: dict[str, list[str]] = {}
+    # Where each place of a container holds one layer, as in 0.l and 1, the places give the order.
+    places = {key: found for key in layers if (found := re.match(r"((?:\D*\.)?)\d+\.", key))}
+    counts = Counter(place[0] for place in places.values())
+    crowded = {place[1] for place in places.values() if counts[place[0]] > 1}
     for key in sorted(layers, key=_numbers):
-        groups.setdefault(re.sub(r"[\d_./]", "", key), []).append(key)
+        is_placed = key in places and places[key][1] not in crowded
+        name = f"{places[key][1]}0" if is_placed else re.sub(r"[\d_./]", "", key)
+        groups.setdefault(name, []).append(key)
     for group in groups.values():
         for before, key in pairwise(group):
             if _numbers(before) == _numbers(key):
