@@ -8,16 +8,18 @@ from symmorse.certificates.checker import Finding, Outcome, Verification
 from symmorse.runtime import isolated
 
 if TYPE_CHECKING:
-    from symmorse.certificates.coq import CoqExport, export_coq
+    from symmorse.certificates.coq import GENERAL_PROOFS, CoqExport, export_coq, export_statement
     from symmorse.certificates.writing import certificate, save_certificate
 
 __all__ = [
+    "GENERAL_PROOFS",
     "CoqExport",
     "Finding",
     "Outcome",
     "Verification",
     "certificate",
     "export_coq",
+    "export_statement",
     "save_certificate",
     "verify",
 ]

@@ -11,7 +11,6 @@ from symmorse.errors import InputError
 from symmorse.report.outline import Marked, Outline, Section
 from symmorse.verdict import Status
 
-_certificate = click.argument("file", metavar="CERT", type=options.FILE)
 _timeout = click.option(
     "--timeout",
     metavar="S",
@@ -29,7 +28,7 @@ def _sections(*titled: tuple[str, Iterable[str]]) -> Sequence[Section]:
 
 
 @click.command()
-@_certificate
+@click.argument("file", metavar="CERT", type=options.FILE)
 @_timeout
 @options.as_json
 def verify(file: Path, timeout: float, as_json: bool) -> None:
@@ -62,19 +61,28 @@ def verify(file: Path, timeout: float, as_json: bool) -> None:
 
 
 @click.command()
-@_certificate
+@click.argument("file", metavar="CERT|ID", type=options.FILE)
 @click.option(
     "--coq", metavar="FILE.v", type=options.FILE, required=True, help="The file to write."
 )
 @_timeout
 @options.as_json
 def export(file: Path, coq: Path, timeout: float, as_json: bool) -> None:
-    """Recheck a certificate and write Coq proofs of its claims."""
+    """Recheck a certificate and write Coq proofs of its claims.
+
+    Given the id of a statement instead, such as KK-3.16, write its proof for all widths and depths.
+    """
     from symmorse import certificates
+    from symmorse.certificates.coq.export import Exported
 
     if coq.resolve() == file.resolve():
         raise InputError(f"--coq {coq}: would overwrite the certificate")
-    result = certificates.export_coq(file, coq, timeout)
+    if file.exists() or file.suffix.lower() == ".json" or len(file.parts) > 1:
+        result = certificates.export_coq(file, coq, timeout)
+    else:
+        proof = certificates.export_statement(str(file), coq)
+        instance = Exported("an instance that meets the hypotheses", proof.example)
+        result = certificates.CoqExport((Exported(proof.says, proof.theorem), instance))
     advice = "check it with coqc"
     if coq.suffix != ".v" or not coq.stem.isidentifier():
         advice = "coqc needs it renamed, to letters, digits and _ with the suffix .v"
