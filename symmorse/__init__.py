@@ -53,6 +53,7 @@ from symmorse.statements import (
     search,
     strategies,
 )
+from symmorse.statements.proving import ProofAttempt, prove
 from symmorse.surveys import Survey, survey
 from symmorse.verdict import Evidence, Verdict, proved, refuted, undecided
 
@@ -112,6 +113,8 @@ __all__ = [
     "path",
     "plot",
     "proved",
+    "prove",
+    "ProofAttempt",
     "refuted",
     "regions",
     "reproduce",

@@ -10,6 +10,13 @@ from typing import Any
 
 from flint import arb
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from symmorse.budget import DEFAULT_SECONDS, Budget
+from symmorse.errors import InputError, quoted
+from symmorse.exact import reals
+from symmorse.exact.formulas import enclose
+from symmorse.runtime import isolated
 from symmorse.budget import bounded
 from symmorse.enclosure import PRECISIONS
 from symmorse.exact import Matrix, ball, rational
@@ -27,12 +34,11 @@ from symmorse.verdict import (
     undecided,
 )
 
-__all__ = ["all", "any", "enclose", "equal", "implies", "less", "nonzero", "positive"]
+__all__ = ["all", "any", "enclose", "equal", "holds", "implies", "less", "nonzero", "positive"]
 
 all = all_of
 any = any_of
 
-_IN_ARB = ("exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "atan", "atanh", "erf")
 
 
 def implies(premise: Claim, consequence: Claim) -> Verdict:
@@ -40,41 +46,43 @@ def implies(premise: Claim, consequence: Claim) -> Verdict:
     return ~as_verdict(premise) | consequence
 
 
-def enclose(formula: Any, values: Mapping[Any, arb] | None = None) -> arb:
-    """A real SymPy formula in Arb at the working precision; NaN for anything else."""
-    known: dict[Any, arb] = dict(values or {})
+class Ordered(ABC):
+    """An exact number that answers comparisons by itself, as the unknowns of `prove` do."""
 
-    def value(node: Any) -> arb:
-        if node not in known:
-            known[node] = evaluate(node)
-        return known[node]
+    @abstractmethod
+    def __gt__(self, other: Any) -> bool: ...
 
-    def evaluate(node: Any) -> arb:
-        if node.is_Rational:
-            return ball(rational(node))
-        if node in (sympy.pi, sympy.E):
-            return arb.pi() if node == sympy.pi else arb.const_e()
-        if node.is_Add or node.is_Mul:
-            terms = map(value, node.args)
-            return sum(terms, arb(0)) if node.is_Add else math.prod(terms, start=arb(1))
-        if node.is_Pow:
-            base = value(node.base)
-            if node.exp.is_Integer:
-                return base ** int(node.exp)
-            return base ** value(node.exp) if base > 0 else arb.nan()
-        name = type(node).__name__
-        if name in _IN_ARB and type(node) is getattr(sympy, name):
-            return getattr(value(node.args[0]), name)()  # type: ignore[no-any-return]
-        return abs(value(node.args[0])) if isinstance(node, sympy.Abs) else arb.nan()
-
-    return value(sympy.sympify(formula, strict=True))
+    @abstractmethod
+    def __lt__(self, other: Any) -> bool: ...
 
 
-def positive(number: Any) -> Verdict:
-    """Whether a number is positive: a constant formula, a ball, or a function that makes a ball.
+@isolated()
+def holds(claim: Any, assuming: Iterable[Any] = ()) -> Verdict:
+    """Whether a SymPy condition is true for all real symbols that meet the assumptions.
 
-    A function is called again at higher working precisions while the sign is in doubt.
+    >>> a, b = sympy.symbols("a b")
+    >>> holds(a * b < 1, assuming=[a**2 + b**2 < 2]).is_proved
+    True
     """
+    budget, assumptions = Budget(DEFAULT_SECONDS), list(assuming)
+    if assumptions and reals.satisfiable(assumptions, budget).is_refuted:
+        raise InputError(f"the assumptions contradict each other: {quoted(assumptions)}")
+    return reals.implies(assumptions, claim, budget)
+
+
+def _has_symbols(value: Any) -> bool:
+    return bool(getattr(value, "free_symbols", False))
+
+
+@isolated()
+def positive(number: Any, assuming: Iterable[Any] = ()) -> Verdict:
+    """Whether a number is positive: a formula, a ball, or a function that makes a ball.
+
+    A formula with symbols must be so wherever the assumptions hold. A function is called again at
+    higher working precisions while the sign is in doubt.
+    """
+    if _has_symbols(number):
+        return holds(sympy.Gt(number, 0, evaluate=False), assuming)
     sign = _sign(number)
     if sign is None:
         return undecided("the sign is not decided")
@@ -82,15 +90,30 @@ def positive(number: Any) -> Verdict:
     return (proved if sign > 0 else refuted)("", Evidence.EXACT if exact else Evidence.ENCLOSURE)
 
 
-def less(left: Any, right: Any) -> Verdict:
-    """Whether left < right, for exact numbers, constant formulas or balls."""
+def less(left: Any, right: Any, assuming: Iterable[Any] = ()) -> Verdict:
+    """Whether left < right, for exact numbers, formulas or balls."""
+    if _has_symbols(left) or _has_symbols(right):
+        return holds(sympy.Lt(left, right, evaluate=False), assuming)
     return positive(right - left)
 
 
-def nonzero(number: Any) -> Verdict:
+@isolated()
+def nonzero(number: Any, assuming: Iterable[Any] = ()) -> Verdict:
     """Whether a number, as `positive` takes it, or some entry of a list or matrix is not zero."""
-    if isinstance(number, Matrix | list | tuple) or getattr(number, "is_Matrix", False):
-        return any_of(map(nonzero, number.entries if isinstance(number, Matrix) else number))
+    if isinstance(number, Matrix) and not number.is_symbolic:
+        return as_verdict(not number.is_zero, "it is exactly zero")
+    entries = _flattened(number)
+    if formulas := list(filter(_has_symbols, entries)):
+        if (constant := nonzero([e for e in entries if not _has_symbols(e)])).is_proved:
+            return constant
+        somewhere = sympy.Or(*(sympy.Ne(entry, 0, evaluate=False) for entry in formulas))
+        return constant | holds(somewhere, assuming)
+    return any_of(map(_is_nonzero, entries))
+
+
+def _is_nonzero(number: Any) -> Verdict:
+    if isinstance(number, Ordered):
+        return as_verdict(number != 0)
     sign = _sign(number)
     if sign is None:
         return undecided("a value is not separated from zero")
@@ -98,8 +121,8 @@ def nonzero(number: Any) -> Verdict:
 
 
 def _sign(number: Any) -> int | None:
-    if isinstance(number, int | Fraction):
-        return (number > 0) - (number < 0)
+    if isinstance(number, int | Fraction | Ordered):
+        return 1 if number > 0 else -1 if number < 0 else 0
     if isinstance(number, arb):
         return 1 if number > 0 else -1 if number < 0 else 0 if number.is_zero() else None
     is_formula = hasattr(number, "free_symbols")
@@ -107,12 +130,14 @@ def _sign(number: Any) -> int | None:
         raise TypeError(f"expected an exact number, a formula or a ball, got {number!r}")
     for precision in PRECISIONS:
         with working_precision(precision):
-            sign = _sign(enclose(number) if is_formula else number())
-        if sign is not None:
+            value = enclose(number) if is_formula else number()
+        if (sign := _sign(value)) is not None:
             return sign
-    return 0 if is_formula and _vanishes(number) else None
+    # Rewriting would cancel a division by a hidden zero, so the value must be enclosed too.
+    return 0 if is_formula and value.is_finite() and _vanishes(number) else None
 
 
+@isolated()
 def equal(left: Any, right: Any) -> Verdict:
     """Whether two formulas, or matrices of them, agree wherever both are defined.
 
@@ -135,14 +160,19 @@ def _shape(value: Any) -> Any:
     return len(parts) if set(parts) <= {1} else parts[0] if len(parts) == 1 else parts
 
 
-def _entries(value: Any) -> list[Any]:
+def _flattened(value: Any) -> list[Any]:
     value = value.to_sympy() if isinstance(value, Matrix) else value
     if isinstance(value, list | tuple) or getattr(value, "is_Matrix", False):
-        return [entry for item in value for entry in _entries(item)]
-    formula = sympy.sympify(value, strict=True)
-    if formula.has(sympy.Float):
-        raise TypeError(f"{formula} holds a float; use a Fraction or a sympy.Rational")
-    return [formula]
+        return [entry for item in value for entry in _flattened(item)]
+    return [value]
+
+
+def _entries(value: Any) -> list[Any]:
+    formulas = [sympy.sympify(entry, strict=True) for entry in _flattened(value)]
+    for formula in formulas:
+        if formula.has(sympy.Float):
+            raise TypeError(f"{formula} holds a float; use a Fraction or a sympy.Rational")
+    return formulas
 
 
 def _is_zero(difference: Any) -> Verdict:
