@@ -1,7 +1,8 @@
 """The main job: everything that can be proved about one network."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
@@ -10,6 +11,7 @@ from symmorse.analysis.questions import (
     Output,
     chosen_output,
     classifier_of,
+    natural_level,
     output_indices,
     point_for,
     sliced,
@@ -43,11 +45,14 @@ from symmorse.networks import (
     normal_form,
 )
 from symmorse.networks.architecture import dense_matrices
+from symmorse.networks.windows import window_of
 from symmorse.overriding import overridable
 from symmorse.regions.result import DecisionPath, DecisionRegions
 from symmorse.runtime import isolated
 from symmorse.statements import Check, Fact
 from symmorse.verdict import Verdict, as_verdict, refuted
+
+_MOST_WINDOW_INPUTS = 6
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,16 @@ class Analysis:
     """The chosen output, or the two whose difference was taken."""
     level: Fraction | None = None
     notes: tuple[str, ...] = field(default=(), repr=False)
+    window: Analysis | None = field(default=None, repr=False)
+    """Where all of Rⁿ stays undecided, the analysis on a box that is chosen from the weights."""
+
+    @property
+    def is_open(self) -> bool:
+        """Whether a search for critical points or components has not finished."""
+        critical = self.critical_points
+        is_listed = critical is None or critical.complete or critical.morse_class == MorseClass.C3
+        has_points_left = not is_listed and not has_kinks(self.network)
+        return has_points_left or (self.regions is not None and not self.regions.complete)
 
     @property
     def matrices(self) -> list[Matrix]:
@@ -109,33 +124,60 @@ def analyze(
     """Ranks, normal form, the theorems that apply, critical points and decision regions.
 
     `network` is anything that `load` takes. `output` chooses one output or a difference, `level`
-    reads a scalar network as two classes, and `through` restricts it to the line or plane through
-    two or three points. `timeout` bounds the searches; the ranks always finish.
+    reads a scalar network as two classes (by default at 1/2 after a final sigmoid), and `through`
+    restricts it to the line or plane through two or three points. `timeout` bounds the searches;
+    the ranks always finish.
     """
-    given = _prepared(network, domain, through, activation)
+    given, budget = _prepared(network, domain, through, activation), Budget.of(timeout)
+    level = natural_level(given) if level is None else level
+    may_need_window = given.domain is None and given.inputs <= _MOST_WINDOW_INPUTS
+    whole = _analysis(given, output, level, budget.share(0.6) if may_need_window else budget)
+    if len(through):
+        return replace(whole, notes=(*whole.notes, _SLICE_NOTE))
+    if may_need_window and whole.is_open:
+        return replace(whole, window=_on_a_window(whole, output, budget))
+    return whole
+
+
+def _on_a_window(whole: Analysis, output: Output | None, budget: Budget) -> Analysis | None:
+    """Far out the neurons saturate, so a smaller window is tried if the first is not finished."""
+    points = [point.x for point in whole.critical_points.points] if whole.critical_points else []
+    boxes = dict.fromkeys([window_of(whole.network, 1.5, points), window_of(whole.network, 0.5)])
+    window = None
+    for number, box in enumerate(boxes):
+        if budget.exhausted or (window and not window.is_open):
+            break
+        share = budget.share(1 / (len(boxes) - number))
+        with suppress(InputError):  # a flow may be proved not to exist there
+            window = _analysis(whole.network.on(box), output, whole.level, share)
+    return window
+
+
+def _analysis(
+    given: Network, output: Output | None, level: Number | None, budget: Budget
+) -> Analysis:
     scalar = chosen_output(given, output)
     subject = scalar or given
     classifier = classifier_of(subject, level)
     ranks = tuple(W.rank() for W in dense_matrices(given))
     form = normal_form(subject) if isinstance(subject, MLP) else None
 
-    budget = Budget.of(timeout)
     existence = _existence(given, budget)
     on_points = theorems_for(subject, MORSE_FACTS, budget)
     on_regions = theorems_for(classifier, [Fact.CONNECTED_REGIONS], budget) if classifier else list
     checks = (*on_points(), *on_regions())  # first, as a search may use up the time
     critical = found = linear_regions = None
-    if scalar is not None:
-        share = budget.share(0.5) if classifier else budget
-        critical = critical_points_of(scalar, on_points, share)
-    constancy = _constancy(subject, critical, budget)
     if classifier is not None:
-        found = decision_regions_of(classifier, on_regions, budget)
+        found = decision_regions_of(classifier, on_regions, budget.share(0.6) if scalar else budget)
         linear_regions = found.linear_regions
-    elif not has_flow(subject) and layered(subject).is_piecewise_linear:
-        linear_regions = regions.count_linear_regions(layered(subject), budget)
-    if constancy.is_undecided and found and len({piece.label for piece in found.components}) > 1:
+    if scalar is not None:
+        critical = critical_points_of(scalar, on_points, budget)
+    if found and len({piece.label for piece in found.components}) > 1:
         constancy = refuted("two classes occur")
+    else:
+        constancy = _constancy(subject, critical, budget)
+    if not classifier and not has_flow(subject) and layered(subject).is_piecewise_linear:
+        linear_regions = regions.count_linear_regions(subject, budget)
 
     return Analysis(
         network=given,
@@ -152,7 +194,7 @@ def analyze(
         linear_regions=linear_regions,
         output=None if output is None else output_indices(given, output),
         level=None if level is None else rational(level),
-        notes=(*given.notes, *([_SLICE_NOTE] if len(through) else [])),
+        notes=given.notes,
     )
 
 
@@ -213,8 +255,15 @@ def path(
     return find_path(classifier, *ends, Budget.of(timeout))
 
 
+def has_kinks(network: Network) -> bool:
+    """Whether it is not C¹ for a plain reason, so that it has no Morse class."""
+    activations = () if isinstance(network, NeuralODE) else network.activations
+    is_clipped = isinstance(network, Graph) and any(n.kind == "clip" for n in network.nodes)
+    return is_clipped or any(s.has_kink and s.is_smooth(1).is_refuted for s in activations)
+
+
 def _classifier(network: Network, output: Output | None, level: Number | None) -> Network:
-    subject = subject_of(network, None, output, level)
+    subject = subject_of(network, None, output, natural_level(network) if level is None else level)
     if subject.outputs == 1:
         raise InputError("classes need several outputs, or one output and a level")
     return subject
@@ -240,7 +289,7 @@ def _prepared(
 
 
 def _existence(network: Network, budget: Budget) -> Verdict | None:
-    if not isinstance(network, NeuralODE):
+    if not has_flow(network):
         return None
     verdict = flow_exists(network, budget.share(0.5))
     if verdict.is_refuted:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 from symmorse.errors import InputError, at, quoted
 from symmorse.exact import Matrix, Number, Vector, rational, vector
-from symmorse.networks import DomainLike, Network
+from symmorse.networks import SIGMOID, DomainLike, Graph, Network
+from symmorse.networks.operations import Apply
 
 Output = int | str | tuple[int, int]
 """An output counted from 0, or the difference of two: (2, 5) or "2-5"."""
@@ -53,6 +55,12 @@ def classifier_of(network: Network, level: Number | None) -> Network | None:
         if network.outputs > 1:
             raise InputError(f"needs one output, but there are {network.outputs}; choose an output")
         return network.then([[0], [1]], [rational(level), 0])
+
+
+def natural_level(network: Network) -> Fraction | None:
+    """1/2 for a binary classifier, whose one output is a probability; else None."""
+    last = Graph.of(network).output if network.outputs == 1 else None
+    return Fraction(1, 2) if isinstance(last, Apply) and last.functions == (SIGMOID,) else None
 
 
 def subject_of(

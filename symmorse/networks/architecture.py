@@ -42,3 +42,8 @@ def architecture(network: Network | Sequence[int]) -> Architecture:
 def dense_matrices(network: Network) -> list[Matrix]:
     """The weight matrices that the author wrote, without the paper's identity matrices."""
     return [layer.W for layer in network.layers] if isinstance(network, MLP) else [*network.weights]
+
+
+def given_widths(network: Network) -> tuple[int, ...]:
+    """The widths that the author wrote, where the paper may count a layer twice."""
+    return network.layer_widths if isinstance(network, MLP) else network.widths

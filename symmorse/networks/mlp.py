@@ -52,9 +52,11 @@ class MLP:
             raise InputError("layers: expected Layer objects; MLP.of takes bare matrices")
         for number, (before, layer) in enumerate(pairwise(chain), 2):
             if layer.inputs != before.outputs:
+                fits_flipped = before.inputs in layer.W.shape or layer.outputs == before.outputs
+                hint = "; a matrix may be transposed: W needs a row per neuron" * fits_flipped
                 raise InputError(
                     f"layer {number}: W has {layer.inputs} columns, "
-                    f"but layer {number - 1} has {before.outputs} outputs"
+                    f"but layer {number - 1} has {before.outputs} outputs{hint}"
                 )
         object.__setattr__(self, "layers", chain)
         object.__setattr__(self, "domain", Box.of(domain, chain[0].inputs))

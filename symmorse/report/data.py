@@ -11,7 +11,8 @@ from flint import arb
 
 from symmorse.analysis import Analysis, Evaluation
 from symmorse.exact import Matrix, float_bounds
-from symmorse.networks import MLP, Activation, Box, NeuralODE, to_data
+from symmorse.networks import MLP, Activation, Box, Graph, NeuralODE, to_data
+from symmorse.networks.architecture import given_widths
 from symmorse.regions.result import DecisionPath
 from symmorse.surveys import Survey
 from symmorse.verdict import Verdict
@@ -37,7 +38,7 @@ def as_data(value: Any) -> Any:
     return str(value)
 
 
-as_data.register(MLP | NeuralODE, to_data)
+as_data.register(MLP | NeuralODE | Graph, to_data)
 as_data.register(Box, lambda box: as_data(box.sides))
 as_data.register(Matrix, lambda m: as_data(m.to_sympy().tolist() if m.is_symbolic else m.rows))
 as_data.register(arb, lambda ball: as_data(float_bounds(ball)))
@@ -56,6 +57,7 @@ def _analysis(analysis: Analysis) -> Any:
         {
             "name": analysis.network.name,
             "widths": analysis.network.widths,
+            "layer_widths": given_widths(analysis.network),
             "domain": analysis.network.domain,
             "architecture": analysis.architecture,
             "ranks": analysis.ranks,
@@ -75,6 +77,8 @@ def _analysis(analysis: Analysis) -> Any:
             "component_bounds": regions and regions.bounds,
             "component_points": regions and regions.components,
             "regions_verdict": regions and regions.verdict,
+            "level": analysis.level,
+            "window": analysis.window,
             "notes": [*analysis.notes, *(critical.notes if critical else ())],
         }
     )

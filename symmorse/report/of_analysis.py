@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from symmorse.analysis import Analysis, Evaluation
+from symmorse.analysis.analyze import has_kinks
 from symmorse.morse.result import CriticalPoint, CriticalPoints, MorseClass
 from symmorse.networks import MLP, Architecture, Graph, Network, NeuralODE, architecture
+from symmorse.networks.architecture import given_widths
 from symmorse.regions.result import Count, DecisionPath, DecisionRegions
 from symmorse.report import wording
 from symmorse.report.outline import Cell, Formula, Marked, Outline, Section, Table, outline_of
@@ -26,32 +28,73 @@ def of_network(network: Network) -> Outline:
 
 @outline_of.register(Analysis)
 def of_analysis(analysis: Analysis) -> Outline:
-    answer: list[Cell] = []
-    sections = [
-        _structure(analysis),
-        *([_theorems(analysis.theorems)] if analysis.theorems else []),
-    ]
-    if analysis.constant:
-        answer.append(Marked("The map is constant.", Status.PROVED))
-    if analysis.critical_points:
-        answer += _morse_answer(analysis.critical_points)
-        sections += _points(analysis.critical_points)
-    if analysis.regions:
-        answer += _regions_answer(analysis.regions)
-        sections += _components(analysis.regions)
-    if analysis.linear_regions is not None:
-        answer.append(f"It has {wording.counted(analysis.linear_regions, 'linear region')}.")
-    notes = [*analysis.notes]
-    if analysis.level is not None:
-        notes.append(f"Class 0 is where the output is below {analysis.level}, class 1 where above.")
-    if analysis.regions and not analysis.regions.complete and analysis.network.inputs > 2:
-        notes.append("To count the components on a plane, give three points with --through.")
-    if analysis.scalar is None:
-        notes.append("For critical points, choose one output or a difference: --output 0 or 0-1.")
-    if notes:
+    answer, listings = _findings(analysis)
+    if window := analysis.window:
+        on_window, listings = _findings(window)
+        whole = f"all of R^{analysis.network.inputs}"
+        reasons = [cell for cell in answer if cell not in on_window and isinstance(cell, str)]
+        place = f"On the window {window.network.domain}: "
+        answer = [
+            *_led_by(place, on_window),
+            "The window was chosen from the weights, and nothing is claimed outside it; "
+            "--domain sets another.",
+            *_led_by(f"On {whole}: ", [cell for cell in answer if isinstance(cell, Marked)]),
+        ]
+    if (window or analysis).is_open:
+        answer.append(_next_try(window or analysis))
+    sections = [*listings, _structure(analysis)]
+    sections += [Section(f"Why {whole} stays open", reasons)] if window else []
+    sections += [_theorems(analysis.theorems)] if analysis.theorems else []
+    if notes := [*analysis.notes, *_hints(analysis)]:
         sections.append(Section("Notes", [wording.sentence(note) for note in notes]))
     chosen = "" if analysis.output is None else f", output {' − '.join(map(str, analysis.output))}"
     return Outline(title_of(analysis.network) + chosen, answer, sections)
+
+
+def _findings(analysis: Analysis) -> tuple[list[Cell], list[Section]]:
+    """The answers, with that to the user's question first, and the tables behind them."""
+    answer: list[Cell] = []
+    listings: list[Section] = []
+    if analysis.constant:
+        answer.append(Marked("The map is constant.", Status.PROVED))
+    if analysis.regions:
+        answer += _regions_answer(analysis.regions)
+        listings += _components(analysis.regions)
+        if (level := analysis.level) is not None:
+            answer.append(f"Class 0 is where the output is below {level}, and class 1 where above.")
+    if analysis.linear_regions is not None:
+        regions = f"It has {wording.counted(analysis.linear_regions, 'linear region')}."
+        answer.append(regions if answer else Marked(regions, Status.PROVED))
+    critical = analysis.critical_points
+    if critical and not (answer and has_kinks(analysis.network) and not critical.morse_class):
+        answer += _morse_answer(critical)
+        listings += _points(critical)
+    return answer, listings
+
+
+def _led_by(place: str, answer: list[Cell]) -> list[Cell]:
+    def placed(cell: Cell) -> Cell:
+        if not isinstance(cell, Marked):
+            return cell
+        return cell._replace(text=place + cell.text[:1].lower() + cell.text[1:])
+
+    return list(map(placed, answer))
+
+
+def _next_try(analysis: Analysis) -> str:
+    network = analysis.network
+    if network.inputs > (3 if analysis.regions else 6):
+        return "Next, try a line or a plane: give two or three points with --through."
+    if network.domain is None:
+        return "Next, try a box, as in --domain=-2:2."
+    return "Next, try a smaller box with --domain, or more time with --timeout."
+
+
+def _hints(analysis: Analysis) -> Iterator[str]:
+    if analysis.scalar is None:
+        yield "For critical points, choose one output or a difference: --output 0 or 0-1."
+    elif analysis.regions is None:
+        yield "To read the output as two classes, give a threshold: --level 0 for a logit."
 
 
 @outline_of.register(CriticalPoints)
@@ -67,11 +110,16 @@ def of_regions(result: DecisionRegions) -> Outline:
 def _structure(analysis: Analysis) -> Section:
     network, form = analysis.network, analysis.normal_form
     kind = analysis.architecture
-    shape = _shape(kind, network.widths) if kind else "branched, so outside the papers' kinds"
-    facts: list[list[Cell]] = [["architecture", shape]]
+    facts: list[list[Cell]] = [
+        ["architecture", kind or "branched, so outside the papers' kinds"],
+        ["widths", wording.widths(given_widths(network))],
+    ]
+    if network.widths != given_widths(network):
+        counted = "each layer without a plain one after it gets an identity W̃"
+        facts.append(["the paper's widths", f"{wording.widths(network.widths)}: {counted}"])
     if kind and analysis.scalar and analysis.scalar.widths != network.widths:
         chosen = analysis.scalar
-        facts.append(["chosen output", _shape(architecture(chosen), chosen.widths)])
+        facts.append(["chosen output", _shape(architecture(chosen), given_widths(chosen))])
     if form and form.is_unchanged:
         facts.append(["normal form", "the network itself: every matrix has full rank"])
     elif form:

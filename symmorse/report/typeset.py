@@ -79,7 +79,7 @@ def network(source: Network) -> list[Markup]:
     if isinstance(source, MLP):
         return [*map(_mathml, _chain(source, "x", "h", r"\Phi(x)"))]
     if isinstance(source.field, MLP):
-        field = _chain(source.field, "h", "u", "h'")
+        field = _chain(source.field, "(t, h)" if source.time else "h", "u", "h'")
     else:
         rates = sympy.Matrix([part.to_sympy() for part in source.field])
         field = [f"h' = {LatexStyle(()).write(rates)}"]

@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from random import Random
 from typing import Any
 
 from flint import arb
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from symmorse.budget import DEFAULT_SECONDS, Budget
-from symmorse.errors import InputError, quoted
-from symmorse.exact import reals
-from symmorse.exact.formulas import enclose
-from symmorse.runtime import isolated
-from symmorse.budget import bounded
+from symmorse.budget import DEFAULT_SECONDS, Budget, bounded
 from symmorse.enclosure import PRECISIONS
-from symmorse.exact import Matrix, ball, rational
+from symmorse.errors import InputError, quoted
+from symmorse.exact import Matrix, ball, reals
+from symmorse.exact.formulas import enclose
 from symmorse.lazy import sympy
-from symmorse.runtime import working_precision
+from symmorse.runtime import isolated, working_precision
 from symmorse.verdict import (
     Claim,
     Evidence,
@@ -38,7 +34,6 @@ __all__ = ["all", "any", "enclose", "equal", "holds", "implies", "less", "nonzer
 
 all = all_of
 any = any_of
-
 
 
 def implies(premise: Claim, consequence: Claim) -> Verdict:

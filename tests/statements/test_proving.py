@@ -6,7 +6,7 @@ import pytest
 import sympy
 
 import symmorse
-from symmorse import MLP, Graph, Input, InputError, Theorem, conditions, decide, morse, prove
+from symmorse import Graph, Input, InputError, Theorem, conditions, decide, morse, prove
 from symmorse.enclosure import jacobian_at
 from symmorse.statements import refutation
 from tests.commands import run
@@ -178,7 +178,9 @@ def test_the_command_exits_by_the_verdict():
     assert done.status == 1
     found = done.json["counterexample"]
     assert morse.is_critical(symmorse.load(found["network"]), found["x"]).is_proved
-    assert [run(*command, *rest).status for rest in (["3-2-1"], ["3"], ["2-2-1", "--timeout=0"])] == [0, 2, 4]
+    assert [
+        run(*command, *rest).status for rest in (["3-2-1"], ["3"], ["2-2-1", "--timeout=0"])
+    ] == [0, 2, 4]
 
 
 def test_polynomial_inequalities():

@@ -10,6 +10,7 @@ from symmorse.budget import Budget, OutOfReach
 from symmorse.enclosure.rounding import quiet
 from symmorse.exact import Vector, nearest_float
 from symmorse.networks import MLP, Box, Network, has_flow, layered
+from symmorse.networks.windows import window_of
 from symmorse.regions.points import class_points
 from symmorse.regions.result import Component, Count, DecisionRegions
 from symmorse.regions.smooth.charts import MAX_DIMENSION, Chart, chart_of, chart_of_flow
@@ -21,6 +22,8 @@ from symmorse.verdict import Evidence, proved, undecided
 
 _WINDOW_CELLS = 10_000
 """The cells spent on a window that can give no more than a lower bound."""
+_WINDOW_ZOOM = 4
+"""Such a window reaches well past the place where most first neurons saturate."""
 _UNBOUNDED = "the classes are not decided far from 0; give a box with --domain"
 _TOO_MANY_DIMENSIONS = (
     f"smooth networks are counted in at most {MAX_DIMENSION} dimensions; "
@@ -105,7 +108,7 @@ class _ClassCount:
         self._is_window = box is None
         if self._is_window and chart.margins.inputs > 3:
             raise OutOfReach(_UNBOUNDED)
-        return chart, Cover(chart.margins, box or _window(chart.margins), budget)
+        return chart, Cover(chart.margins, box or window_of(chart.margins, _WINDOW_ZOOM), budget)
 
     def _begin_flow(self, budget: Budget) -> tuple[Chart, Cover]:
         if self._network.inputs > MAX_DIMENSION:
@@ -135,11 +138,3 @@ def _between_tails(margins: MLP, budget: Budget) -> Box | None:
     """For one input, an interval beyond which no component begins or ends."""
     starts = [tail_start(margins, side, budget) for side in (-1, 1) if margins.inputs == 1]
     return Box([starts]) if starts and None not in starts else None
-
-
-def _window(margins: MLP) -> Box:
-    """A cube about 0 that reaches well past the place where most first neurons saturate."""
-    first = margins.layers[0]
-    reaches = (np.abs(first.b.floats[:, 0]) + 4) / np.linalg.norm(first.W.floats, axis=1)
-    reach = 2.0 ** np.ceil(np.log2(np.clip(np.nan_to_num(np.median(reaches)), 1e-30, 1e30)) + 1)
-    return Box([(-reach, reach)] * margins.inputs)

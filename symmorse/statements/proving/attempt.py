@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from symmorse.budget import DEFAULT_SECONDS, Budget, OutOfReach, Timeout
@@ -26,7 +26,7 @@ from symmorse.statements.proving.unknowns import Unknown
 from symmorse.statements.search import search
 from symmorse.statements.strategies import centred
 from symmorse.statements.theorem import Case, Theorem
-from symmorse.verdict import Evidence, Verdict, proved, refuted, undecided
+from symmorse.verdict import Verdict, proved, undecided
 
 _QUICK_STEPS = 20_000
 """For real arithmetic on each branch, before a counterexample is looked for."""
@@ -75,7 +75,10 @@ def prove(
     statement, budget = copy.copy(theorem), Budget.of(timeout)
     if without:
         dropped = theorem.hypothesis(without)
-        statement.hypotheses, without = [h for h in theorem.hypotheses if h != dropped], dropped.name
+        statement.hypotheses, without = (
+            [h for h in theorem.hypotheses if h != dropped],
+            dropped.name,
+        )
 
     def result(verdict: Verdict, **found: Any) -> ProofAttempt:
         return ProofAttempt(theorem, str(family), verdict, without=without, **found)

@@ -75,7 +75,11 @@ def by_signs(branch: Branch) -> bool:
     for question, answer in branch.answers.items():
         if isinstance(question, sympy.Gt | sympy.Lt) and question.rhs.is_Rational:
             end, is_above = rational(question.rhs), isinstance(question, sympy.Gt) == answer
-            side = Interval(end, math.inf, not answer) if is_above else -Interval(-end, math.inf, not answer)
+            side = (
+                Interval(end, math.inf, not answer)
+                if is_above
+                else -Interval(-end, math.inf, not answer)
+            )
             ranges[question.lhs] = ranges.get(question.lhs, LINE) & side
     if any(side.low >= side.high and side.low not in side for side in ranges.values()):
         return True

@@ -91,7 +91,9 @@ def failures(
     trial = Deduction(deduction.theorem, deduction.budget)
     if all(trial.is_absurd(branch) for branch in met):
         cause = "they contradict each other" if met else f"it fails {ways[0][1].unmet}"
-        raise InputError(f"no network of this shape meets the hypotheses of {statement.id}: {cause}")
+        raise InputError(
+            f"no network of this shape meets the hypotheses of {statement.id}: {cause}"
+        )
     return [Failure(branch, outcome.doubt) for branch, outcome in ways if outcome.doubt]
 
 
@@ -164,7 +166,9 @@ class Deduction:
         for branch, is_met in explored(holds, start, self.budget):
             del branch.denied[: len(start.denied)]
             is_new = len(branch.answers) > len(start.answers)
-            if not (is_met or (is_new and trial.excludes(branch, _STEPS_PER_HYPOTHESIS, depth + 1))):
+            if not (
+                is_met or (is_new and trial.excludes(branch, _STEPS_PER_HYPOTHESIS, depth + 1))
+            ):
                 return False
         self._steps |= trial._steps
         self._rely_on(trial.evidence)

@@ -27,7 +27,7 @@ def widths_of(widths: str | Sequence[int]) -> list[int]:
     if not re.fullmatch(r"[1-9][0-9]{0,5}([-–, ]+[1-9][0-9]{0,5})+", text.strip()):
         raise InputError(f"widths: expected two or more, as in 3-2-1, got {quoted(text)}")
     sizes = list(map(int, re.findall("[0-9]+", text)))
-    if (weights := sum(map(int.__mul__, sizes, sizes[1:]))) > MOST_WEIGHTS:
+    if (weights := sum(map(int.__mul__, sizes, sizes[1:], strict=False))) > MOST_WEIGHTS:
         raise InputError(f"widths: {text} has {weights:,} weights; the limit is {MOST_WEIGHTS:,}")
     return sizes
 

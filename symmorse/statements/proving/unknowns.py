@@ -13,12 +13,12 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any, NoReturn
 
-from symmorse.statements.decide import Ordered
 from symmorse.errors import InputError
 from symmorse.exact import Matrix, rational
 from symmorse.exact.intervals import LINE, Interval
 from symmorse.lazy import sympy
 from symmorse.networks import Activation
+from symmorse.statements.decide import Ordered
 from symmorse.statements.proving.branches import RankAtLeast, current, unreadable
 from symmorse.verdict import Verdict, as_verdict, proved
 
@@ -113,6 +113,7 @@ class UnknownMatrix(Matrix):
         if name in vars(UnknownMatrix) or name in ("_factors", "_name", "__class__"):
             return super().__getattribute__(name)
         unreadable(f"Matrix.{name}")
+        return None
 
     @property
     def shape(self) -> tuple[int, int]:
