@@ -26,7 +26,7 @@ from symmorse.analysis.shortcuts import (
 from symmorse.budget import DEFAULT_SECONDS, Budget, Timeout
 from symmorse.calculus.flows import flow_exists
 from symmorse.errors import InputError
-from symmorse.exact import Matrix, Number, rational
+from symmorse.exact import Matrix, Number, nearest_float, rational
 from symmorse.morse.flows.constant import flow_is_constant
 from symmorse.morse.result import CriticalPoints, MorseClass
 from symmorse.networks import (
@@ -142,6 +142,8 @@ def analyze(
 def _on_a_window(whole: Analysis, output: Output | None, budget: Budget) -> Analysis | None:
     """Far out the neurons saturate, so a smaller window is tried if the first is not finished."""
     points = [point.x for point in whole.critical_points.points] if whole.critical_points else []
+    pieces = whole.regions.components if whole.regions else ()
+    points += [tuple(map(nearest_float, piece.point)) for piece in pieces]
     boxes = dict.fromkeys([window_of(whole.network, 1.5, points), window_of(whole.network, 0.5)])
     window = None
     for number, box in enumerate(boxes):

@@ -20,6 +20,8 @@ _BEND = 2.0
 """About how far from 0 the usual activations stop bending."""
 _UNEVEN = 8.0
 """Inputs whose weights differ in size by more than this get sides of their own."""
+_NEAR = 8.0
+"""A window grows up to this much to hold a point of interest."""
 _FAR = 1e30
 
 
@@ -37,8 +39,8 @@ def window_of(network: Network, zoom: float = 1, holding: Iterable[Sequence[floa
         reach = zoom * np.quantile(reaches, 0.75, weights=sizes**2, method="inverted_cdf")
     if (np.abs(centre) < reach).all():  # people expect a window about 0
         centre = 0 * centre
-    for x in holding:
-        reach = max(reach, 1.25 * np.abs(np.array(x) / units - centre).max())
+    distances = (1.25 * np.abs(np.array(x, float) / units - centre).max() for x in holding)
+    reach = max([reach, *(distance for distance in distances if distance < _NEAR * reach)])
     return Box(map(_round_side, centre * units, reach * units, strict=True))
 
 

@@ -154,15 +154,12 @@ def swallowing(network):
         lambda network: len({*network.layers[0].W.entries}) == 4,
         lambda network: network.layers[0].W != network.layers[0].W.T,
         lambda network: symmorse.normal_form(network) is not None,
-        lambda network: network.layers[0].W[0, 0] * 1 / network.layers[0].W[0, 0] == 2,
+        lambda network: network.layers[0].W[0, 0] ** 2 > 0,
         swallowing,
     ],
 )
 def test_a_generic_answer_is_never_taken_for_all_weights(conclusion):
-    try:
-        assert status(conjecture(conclusion), "2-2-1") != "proved"
-    except ZeroDivisionError:
-        pass  # on a counterexample, as in a search
+    assert status(conjecture(conclusion), "2-2-1") != "proved"
 
 
 def test_hypotheses_that_nothing_meets_are_an_error():

@@ -1,4 +1,4 @@
-"""Settling a statement for all real weights of one shape. docs/methods/proving.md has the method."""
+"""Settling a statement for all real weights of one shape, as docs/methods/proving.md describes."""
 
 from symmorse.statements.proving.attempt import ProofAttempt, prove
 

@@ -25,7 +25,7 @@ def leads(
 ) -> Iterator[dict[str, Fraction]]:
     """Values for the symbols, with every neuron's argument at 0, where its jet is rational.
 
-    Each try after the first draws all `blocks` of symbols but one, which leaves the gradient linear.
+    Each try after the first draws all `blocks` of symbols but one, so the gradient is linear.
     `member` is the activation that an abstract one stands for.
     """
     at_zero = {}
