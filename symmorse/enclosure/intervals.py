@@ -3,16 +3,22 @@
 This is the better method on very wide boxes, and enough on very narrow ones. `layers` comes from
 `alternating_layers`, and `boxes` has a row per box. With `rescale`, a box's derivatives are
 multiplied by an unreported positive factor, which keeps them from underflowing.
+
+In a deep network plain intervals wrap even on the narrowest box. With `is_narrow`, the
+pre-activations are cut down to their Taylor models, and the derivatives carried in ellipsoids.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 
-from symmorse.enclosure.layers import FloatLayer
+from symmorse.enclosure.ellipsoids import signed_chain
+from symmorse.enclosure.layers import FloatLayer, is_deep
 from symmorse.enclosure.rounding import Ball, Ends
+from symmorse.enclosure.taylor_models import TaylorPass
 from symmorse.exact import Floats
 
 
@@ -20,22 +26,28 @@ class IntervalPass:
     """The forward pass, from which the derivatives of any output are pulled back."""
 
     def __init__(
-        self, layers: Sequence[FloatLayer], boxes: Ball, order: int, rescale: bool = False
+        self,
+        layers: Sequence[FloatLayer],
+        boxes: Ball,
+        order: int,
+        rescale: bool = False,
+        is_narrow: bool = False,
     ) -> None:
         *self._hidden, self._last = layers
         self._count, self._inputs = boxes.shape
         self._jets: list[list[Ends]] = []
-        self._rescaled: list[bool] = []
+        self._is_rescaled = False
+        self._is_signed = is_narrow and is_deep([layer.width for layer in self._hidden])
         self.preactivations: list[Ends] = []
         h = boxes.map(np.transpose)
-        for layer in self._hidden:
-            a = (layer.W @ h + layer.b).ends
-            self.preactivations.append(a)
-            shift = layer.shift(a) if rescale else None
-            jet = layer.ranges(a, order, shift)
-            self._jets.append(jet)
-            self._rescaled.append(shift is not None)
-            h = jet[0].ball
+        tighter = TaylorPass(layers, boxes).preactivations() if self._is_signed else []
+        for k, layer in enumerate(self._hidden):
+            a = layer.W @ h + layer.b
+            self.preactivations.append((a.intersection(tighter[k]) if tighter else a).ends)
+            shift = layer.shift(self.preactivations[k]) if rescale else None
+            self._jets.append(layer.ranges(self.preactivations[k], order, shift))
+            self._is_rescaled |= shift is not None
+            h = self._jets[k][0].ball
         self._top = h
 
     def values(self) -> Ball:
@@ -60,25 +72,46 @@ class IntervalPass:
 
     def tangents(self) -> list[Ball]:
         """∇a for each hidden layer, with the shape (inputs, neurons, boxes). Needs order 1."""
-        found: list[Ball] = []
-        tangent = Ball.exact(np.eye(self._inputs)[:, :, None])
-        for k, layer in enumerate(self._hidden):
-            found.append(layer.W @ tangent)
-            jet = layer.ranges(self.preactivations[k], 1) if self._rescaled[k] else self._jets[k]
-            tangent = found[-1] * jet[1].ball
-        return found
+        jets = self._jets[:-1]
+        if self._is_rescaled:
+            jets = list(map(FloatLayer.ranges, self._hidden[:-1], self.preactivations, repeat(1)))
+        return self._tangents([jet[1].ball for jet in jets])
+
+    def _tangents(self, slopes: Sequence[Ball]) -> list[Ball]:
+        first, *others = (layer.W for layer in self._hidden)
+        # A column for each pair of an input and a box.
+        start = first.map(lambda W: W.repeat(self._count, 1))
+        slopes = [slope.map(lambda s: np.tile(s, self._inputs)) for slope in slopes]
+        return [
+            v.map(lambda x: x.reshape(len(x), self._inputs, self._count).swapaxes(0, 1))
+            for v in self._chain(others, slopes, start)
+        ]
 
     def gradient_and_hessian(self, output: int = 0) -> tuple[Ball, Ball]:
-        """Shapes (boxes, inputs) and (boxes, inputs, inputs). Needs order 2."""
-        # Axis 0 of `du` is the input by which the pass is differentiated.
-        tangents, u = self.tangents(), self._seed(output)
-        du = Ball.exact(np.zeros((self._inputs, *u.shape)))
-        for k in reversed(range(len(self._hidden))):
-            slope, bend = self._jets[k][1].ball, self._jets[k][2].ball
-            transposed = self._hidden[k].W.map(np.transpose)
-            du = transposed @ (du * slope + tangents[k] * (u * bend))
-            u = transposed @ (u * slope)
-        return u.map(np.transpose), du.map(np.transpose)
+        """Shapes (boxes, inputs) and (boxes, inputs, inputs). Needs order 2.
+
+        The Hessian is Σ ∇a uσ″(a) ∇aᵀ over the neurons. One ∇a has the earlier layers' factors.
+        """
+        slopes = [jet[1].ball for jet in self._jets]
+        transposed = [layer.W.map(np.transpose) for layer in self._hidden]
+        gradient, *u = self._chain(transposed[::-1], slopes[::-1], self._seed(output))[::-1]
+        if not u:
+            zero = np.zeros((self._count, self._inputs, self._inputs))
+            return gradient.map(np.transpose), Ball.exact(zero)
+        left = Ball.concatenate(self._tangents(slopes[:-1]), 1)
+        right = Ball.concatenate(self.tangents(), 1) if self._is_rescaled else left
+        weights = Ball.concatenate(u) * Ball.concatenate([jet[2].ball for jet in self._jets])
+        left = (left * weights).map(lambda x: x.transpose(2, 0, 1))
+        return gradient.map(np.transpose), left @ right.map(np.transpose)
+
+    def _chain(self, matrices: Sequence[Ball], slopes: Sequence[Ball], start: Ball) -> list[Ball]:
+        """v₀ = start and vₖ₊₁ = matrixₖ (slopeₖ · vₖ)."""
+        if self._is_signed:
+            return signed_chain(matrices, slopes, start)
+        found = [start]
+        for W, slope in zip(matrices, slopes, strict=True):
+            found.append(W @ (found[-1] * slope))
+        return found
 
     def _seed(self, output: int) -> Ball:
         return self._last.W[output].map(lambda row: np.repeat(row[:, None], self._count, 1))

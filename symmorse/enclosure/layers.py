@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
-from symmorse.enclosure.activations import ranges, saturation, split_slope
-from symmorse.enclosure.expansions import Expansion, expand
+from symmorse.enclosure.activations import Kernel, Quadratics, kernel_of
 from symmorse.enclosure.rounding import TINY, Ball, Ends, Mask, above, below, gamma, inflate
 from symmorse.exact import Floats, Matrix
-from symmorse.networks import MLP, Activation, Custom, Layer
+from symmorse.networks import IDENTITY, MLP, Layer
 
 MAX_TAYLOR_INPUTS = 32
 """A quadratic in more inputs has too many coefficients."""
@@ -21,17 +20,13 @@ _SATURATED = 24.0
 
 class FloatLayer:
     def __init__(self, layer: Layer) -> None:
-        self.W, self.b = Ball.of(layer.W), Ball.of(layer.b)
+        self.W, self.b, self._weights = Ball.of(layer.W), Ball.of(layer.b), layer.W
         self.width, self.inputs = layer.W.shape
-        neurons: dict[Activation, list[int]] = {}
-        for neuron, sigma in enumerate(layer.sigmas):
-            neurons.setdefault(sigma, []).append(neuron)
-        self._neurons, self._weights = neurons, layer.W
-
-    @cached_property
-    def magnitudes(self) -> Floats:
+        self.magnitudes = np.abs(self.W.mid) + TINY
         """|W|, raised so that UNIT times it bounds each weight's rounding, even by underflow."""
-        return np.abs(self.W.mid) + TINY
+        self.largest = float(self.magnitudes.max())
+        groups = layer.rows_by_activation or {IDENTITY: list(range(self.width))}
+        self._kernels = [(kernel_of(sigma), _as_index(rows)) for sigma, rows in groups.items()]
 
     @cached_property
     def connections(self) -> Mask:
@@ -40,23 +35,24 @@ class FloatLayer:
         return np.array(exact.floats if exact.is_stored_floats else exact.rows).astype(bool)
 
     def ranges(self, a: Ends, order: int, shift: Floats | None = None) -> list[Ends]:
-        def ends(sigma: Activation, lower: Floats, upper: Floats) -> list[Floats]:
-            return [end for bound in ranges(sigma, lower, upper, order, shift) for end in bound]
+        def ends(kernel: Kernel, *x: Floats) -> list[Floats]:
+            return [end for bound in kernel.ranges(Ends(*x), order, shift) for end in bound]
 
         flat = self._by_activation(ends, *a)
         return [Ends(*pair) for pair in zip(flat[::2], flat[1::2], strict=True)]
 
     def split_slopes(self, a: Ends) -> tuple[Ends, Ends]:
         """The ranges over a of c and of d in σ′ = c·e⁻ᵈ."""
-        ends = self._by_activation(split_slope, *a)
+        ends = self._by_activation(lambda kernel, *x: kernel.split_slope(Ends(*x)), *a)
         return Ends(*ends[:2]), Ends(*ends[2:])
 
-    def expand(self, z: Floats, reach: Floats, shift: Floats | None = None) -> Expansion:
-        return Expansion(*self._by_activation(partial(expand, shift=shift), z, reach))
+    def quadratics(self, z: Floats, radius: Floats, shift: Floats | None = None) -> Quadratics:
+        parts = self._by_activation(lambda kernel, *x: kernel.quadratics(*x, shift), z, radius)
+        return Quadratics(*parts)
 
     def depths(self, a: Ends) -> Floats:
         """Per neuron, about −log σ′ or less."""
-        return self._by_activation(lambda *args: [saturation(*args)], *a)[0]
+        return self._by_activation(lambda kernel, *x: [kernel.saturation(Ends(*x))], *a)[0]
 
     def shift(self, a: Ends) -> Floats | None:
         """Per box, the logarithm of a factor that keeps the slopes from underflowing."""
@@ -91,13 +87,20 @@ class FloatLayer:
     def _by_activation(
         self, function: Callable[..., Sequence[Floats]], *arrays: Floats
     ) -> Sequence[Floats]:
-        """Call function(σ, *rows) on the rows of each activation, and put its results together."""
-        if len(self._neurons) == 1:
-            return function(*self._neurons, *arrays)
-        groups = self._neurons.items()
-        parts = [function(sigma, *(array[rows] for array in arrays)) for sigma, rows in groups]
-        order = np.argsort(np.concatenate(list(self._neurons.values())))
-        return [np.concatenate(pieces)[order] for pieces in zip(*parts, strict=True)]
+        """Call function(kernel, *rows) for each activation, and put its results together."""
+        if len(self._kernels) == 1:
+            return function(self._kernels[0][0], *arrays)
+        parts = [function(kernel, *(x[rows] for x in arrays)) for kernel, rows in self._kernels]
+        joined = [np.empty(arrays[0].shape) for _ in parts[0]]
+        for (_, rows), pieces in zip(self._kernels, parts, strict=True):
+            for whole, piece in zip(joined, pieces, strict=True):
+                whole[rows] = piece
+        return joined
+
+
+def _as_index(rows: list[int]) -> slice | list[int]:
+    """A slice, which copies nothing, if the rows are adjacent."""
+    return slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
 
 
 def alternating_layers(network: MLP) -> list[Layer]:
@@ -110,20 +113,20 @@ def alternating_layers(network: MLP) -> list[Layer]:
     return layers
 
 
-def keeps_signs(hidden_widths: Sequence[int]) -> bool:
-    """Whether `Paths` is worth its cost, which is about a matrix product per pair of layers."""
-    return len(hidden_widths) >= 4 and sum(hidden_widths) <= 2048
+def is_deep(hidden_widths: Sequence[int]) -> bool:
+    """Whether an `Ellipsoid` is worth its two matrix products per box and layer."""
+    return len(hidden_widths) >= 4 and max(hidden_widths) <= 512
 
 
 def batch_size(layers: Sequence[Layer]) -> int:
     """Boxes per call: enough to hide NumPy's overhead, few enough for memory and the clock."""
     inputs, widths = layers[0].inputs, [layer.outputs for layer in layers]
     coefficients = (inputs + 1) * (inputs + 2) // 2 if inputs <= MAX_TAYLOR_INPUTS else 1
-    in_arb = sum(isinstance(sigma, Custom) for layer in layers for sigma in layer.sigmas)
-    products = coefficients * sum(layer.inputs * layer.outputs for layer in layers)
+    weights = sum(layer.inputs * layer.outputs for layer in layers)
     fits_cache = min(max(2**15 // (coefficients * max(widths)), 128), 1024)
-    ends_soon = min(2**27 // products, 512 // in_arb if in_arb else fits_cache)
     fits_memory = 2**21 // (coefficients * sum(widths))
-    if keeps_signs(widths[:-1]):
-        fits_memory = min(fits_memory, 2**22 // sum(widths) ** 2)
+    ends_soon = 2**27 // (coefficients * weights)
+    if is_deep(widths[:-1]):
+        fits_memory = min(fits_memory, 2**19 // max(widths) ** 2)
+        ends_soon = min(ends_soon, 2**29 // (max(widths) * weights))
     return max(1, min(fits_cache, ends_soon, fits_memory))

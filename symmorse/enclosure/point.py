@@ -9,6 +9,7 @@ from flint import arb, arb_mat
 
 from symmorse.exact import Matrix, ball
 from symmorse.networks import Layer, Network, layered
+from symmorse.overriding import overridable
 from symmorse.runtime import working_precision
 
 Point = Sequence[Fraction | int | arb]
@@ -59,12 +60,14 @@ def _forward(
     return passes
 
 
+@overridable
 def values_at(network: Network, x: Point, precision: int = 128) -> list[arb]:
     with working_precision(precision):
         values: list[arb] = _forward(layered(network).layers, x, 0)[-1][1][0]
         return values
 
 
+@overridable
 def jacobian_at(network: Network, x: Point, precision: int = 128) -> arb_mat:
     """A row per output, accumulated from the output side."""
     with working_precision(precision):

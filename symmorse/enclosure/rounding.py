@@ -17,13 +17,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symmorse.errors import InputError
-from symmorse.exact import Matrix, float_bounds
+from symmorse.exact import Matrix
 from symmorse.exact.numbers import Floats, nearest_float
 from symmorse.runtime import isolated
 
 UNIT = 2.0**-53
 TINY = 2.0**-960
 """Exceeds the underflow of 2⁶⁰ operations."""
+LARGEST = 2.0**80
+FLOOR = 2.0**-560
+"""Exceeds 2⁶⁰ errors of TINY, each multiplied by four factors of LARGEST."""
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -66,6 +69,11 @@ def inflate(bound: Any, operations: int = 4) -> Floats:
     return inflated
 
 
+def generously(bound: Floats) -> Floats:
+    """`inflate` for up to 2³⁰ roundings, and for underflows that factors under LARGEST magnify."""
+    return bound * (1 + 2.0**-20) + FLOOR
+
+
 def below(x: Any) -> Floats:
     """A lower bound of any number that rounds to x: the step is at least the spacing at x."""
     x = doubles(x)
@@ -90,15 +98,21 @@ class Ends(NamedTuple):
     def ball(self) -> Ball:
         return Ball.between(self.lower, self.upper)
 
+    @property
+    def least_size(self) -> Floats:
+        """The mignitude: the least absolute value."""
+        return np.fmax(np.maximum(self.lower, -self.upper), 0.0)
+
+    @property
+    def greatest_size(self) -> Floats:
+        return np.maximum(-self.lower, self.upper)
+
     def times(self, other: Ends) -> Ends:
         a, b, c, d = (doubles(mine) * doubles(theirs) for mine in self for theirs in other)
         return Ends(
             below(np.minimum(np.minimum(a, b), np.minimum(c, d))),
             above(np.maximum(np.maximum(a, b), np.maximum(c, d))),
         )
-
-
-Interval = Ends
 
 
 class Ball:
@@ -133,8 +147,9 @@ class Ball:
     def of_arbs(balls: Any) -> Ball:
         """From nested lists of Arb balls."""
         table = np.array(balls, dtype=object)
-        ends = np.array([float_bounds(entry) for entry in table.flat]).reshape(*table.shape, 2)
-        return Ball.between(ends[..., 0], ends[..., 1])
+        mid = np.array([float(entry) for entry in table.flat]).reshape(table.shape)
+        rad = np.array([float(entry.rad()) for entry in table.flat]).reshape(table.shape)
+        return Ball(mid, inflate(rad + 2 * UNIT * np.abs(mid)))
 
     @staticmethod
     def concatenate(balls: Sequence[Ball], axis: int = 0) -> Ball:
@@ -161,6 +176,10 @@ class Ball:
     def magnitude(self) -> Floats:
         """An upper bound of the absolute value."""
         return inflate(np.abs(self.mid) + self.rad, 1)
+
+    @property
+    def is_finite(self) -> Mask:
+        return np.isfinite(self.mid + self.rad)
 
     def __getitem__(self, index: Any) -> Ball:
         return Ball(self.mid[index], self.rad[index])

@@ -1,24 +1,29 @@
 """Second-order Taylor models of an MLP and its gradient, on batches of boxes.
 
-A box is x = centre + radius·t with t in [−1, 1]ⁿ. The forward pass is a = Wh + b, h = σ(a), and
-the backward pass d = uσ′(a), u ← Wᵀd. Each of these is a quadratic in t plus a deviation δ, and
+    t             the point centre + radius·t of a box, with t in [−1, 1]ⁿ
+    a, h          the forward pass: a = Wh + b, then h = σ(a)
+    u, d          the backward pass: d = uσ′(a), then u = Wᵀd
+    s1, s2, s3    σ′, σ″ and σ‴ at the centre
+    a₀, u₀        a and u at the centre
+    δa, δh, …     the remainder: what a quadratic in t leaves of a, h, …
+    e(h), e(d)    the local error: the part of a remainder that arises in this layer
 
-    δa = W δh,   δh = s1 δa + (local error),   δd = s1 δu + u₀ s2 δa + (local error),   δu = Wᵀ δd,
+The remainders obey linear recurrences:
 
-where s1 and s2 are σ′ and σ″ at the centre. Bounding these recurrences through |W| gives the
-`drift`, which grows exponentially with depth. It only enters terms of higher order, and in a deep
-network `Paths` gives a far smaller bound. The recurrences are also those of the linear
-coefficients, transposed. Hence the deviation of ∇ₜΦ is exactly
+    δa = W δh,   δh = s1 δa + e(h),   δd = s1 δu + u₀ s2 δa + e(d),   δu = Wᵀ δd.
 
-    Σ over neurons of  (linear coefficients of a) × (local error of d)
-                     + (linear coefficients of u) × (local error of h),
+Bounds on them enter only terms of higher order. They go through |W|, and in a deep network through
+an `Ellipsoid` too. The recurrences are also those of the linear coefficients, transposed. Hence the
+remainder of ∇ₜΦ is exactly
+
+    Σ over neurons of  (linear coefficients of a) × e(d) + (linear coefficients of u) × e(h),
 
 with the cancellation in the weights kept.
 
-Rounding. A coefficient is a sum of terms that each pass through at most width + 8 roundings, that
+Rounding. A coefficient is a sum of terms that each pass through at most width + 10 roundings, that
 of the weight included; `rounding` bounds the effect and joins the next local error. The bounds are
-themselves sums of products of non-negative numbers, and `_bound` outweighs their rounding. A box
-counts as unknown once a factor passes _LARGEST, so no underflow is magnified beyond _FLOOR.
+themselves sums of products of non-negative numbers, and `generously` outweighs their rounding. A
+box counts as unknown once a factor passes LARGEST, so no underflow is magnified beyond FLOOR.
 """
 
 from __future__ import annotations
@@ -29,21 +34,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symmorse.enclosure.expansions import Expansion
-from symmorse.enclosure.layers import FloatLayer, keeps_signs
-from symmorse.enclosure.paths import Paths
-from symmorse.enclosure.rounding import Ball, Ends, Indices, above, below, gamma
+from symmorse.enclosure.activations import Quadratics
+from symmorse.enclosure.ellipsoids import Ellipsoid
+from symmorse.enclosure.layers import FloatLayer, is_deep
+from symmorse.enclosure.rounding import FLOOR, LARGEST, Ball, Indices, gamma, generously
 from symmorse.exact import Floats
 
-_LARGEST = 2.0**80
-_FLOOR = 2.0**-560
-"""Exceeds 2⁶⁰ errors of TINY, each multiplied by four factors of _LARGEST."""
-_SLACK = 1 + 2.0**-20
-"""Outweighs 2³⁰ roundings, far more than there are weights in a row or coefficients."""
-
-
-def _bound(computed: Floats) -> Floats:
-    return computed * _SLACK + _FLOOR
+_FAINT_SLOPE = 2.0**-30
+"""A layer may be saturated on a box only if all its slopes at the centre are smaller."""
 
 
 @cache
@@ -64,53 +62,59 @@ def _product(left: Floats, right: Floats) -> Floats:
     return np.concatenate([2 * left * right, left[i] * right[j] + left[j] * right[i]])
 
 
-class _Activated(NamedTuple):
-    """h or d: a quadratic plus a deviation of at most `drift`. Its terms add up to under `size`."""
+def _weighted(sizes: Floats, weights: Floats) -> Floats:
+    """Per input and box, a sum over the neurons."""
+    total: Floats = np.einsum("iwb,wb->ib", sizes, weights)
+    return total
+
+
+class _Model(NamedTuple):
+    """h or d: a quadratic and a bound of its remainder. Its terms add up to under `size`."""
 
     constant: Floats
     linear: Floats
     quadratic: Floats | None
-    drift: Floats
+    remainder: Floats
     size: Floats
 
 
-class _Mixed:
-    """a or u: a quadratic, plus at most `deviation` ≤ `drift`, plus at most `rounding`."""
+class _AffineImage:
+    """a or u: a quadratic, plus at most `remainder`, plus at most `rounding`."""
 
     def __init__(
-        self, W: Floats, magnitudes: Floats, h: _Activated, bias: Floats | None = None
+        self,
+        W: Floats,
+        magnitudes: Floats,
+        h: _Model,
+        bias: Floats | None = None,
+        tighter: Floats | None = None,
     ) -> None:
         self.constant, self.linear = W @ h.constant, W @ h.linear
         self.quadratic = None if h.quadratic is None else W @ h.quadratic
-        self.drift = _bound(magnitudes @ h.drift)
-        size = magnitudes @ h.size
+        self.wrapped = generously(magnitudes @ h.remainder)
+        """The remainder, bounded through |W|."""
+        self.remainder = self.wrapped if tighter is None else np.fmin(self.wrapped, tighter)
+        size = magnitudes @ h.size + self.wrapped
         if bias is not None:
             self.constant += bias
             size += np.abs(bias)
-        self.rounding = size * gamma(W.shape[1] + 10) + _FLOOR
+        self.rounding = size * gamma(W.shape[1] + 10) + FLOOR
         self.linear_sizes = np.abs(self.linear)
         self.linear_size = self.linear_sizes.sum(0)
-        self._fixed = self.rounding
+        self.nonlinear_size = self.remainder + self.rounding
         if self.quadratic is not None:
             sizes, squares = np.abs(self.quadratic), len(self.linear)
-            self._fixed = self.rounding + sizes[:squares].sum(0) / 2 + sizes[squares:].sum(0)
-        self.narrow(self.drift)
-
-    def narrow(self, deviation: Floats) -> None:
-        self.deviation = np.minimum(self.drift, deviation)
-        self.rest = self.deviation + self._fixed
-        """With `linear_size`, bounds the distance from the constant by `reach`."""
-        self.reach = _bound(self.linear_size + self.rest)
+            self.nonlinear_size += sizes[:squares].sum(0) / 2 + sizes[squares:].sum(0)
+        self.radius = generously(self.linear_size + self.nonlinear_size)
+        """Bounds the distance from the constant."""
 
 
-class _Stage(NamedTuple):
+class _ForwardRecord(NamedTuple):
     """What the backward pass needs of one hidden layer."""
 
-    a: _Mixed
-    s: Expansion
+    a: _AffineImage
+    s: Quadratics
     """Of the slope, rescaled in saturation."""
-    slope: Floats
-    """Not rescaled."""
     square: Floats
     square_error: Floats
     """Bounds the distance of (a − a₀)²/2 from `square`."""
@@ -134,129 +138,137 @@ class TaylorPass:
 
     `layers` comes from `alternating_layers`. With `rescale`, a box's gradient has an unreported
     positive factor that keeps it from underflowing; without it, the factor of row i is radiusᵢ.
+    A finite result proves that the network is defined on the box.
     """
 
     def __init__(self, layers: Sequence[FloatLayer], boxes: Ball, rescale: bool = False) -> None:
         *self._hidden, self._last = layers
         centre, self._radius = boxes.mid.T, boxes.rad.T
         inputs, count = centre.shape
-        linear = np.eye(inputs)[:, :, None] * self._radius
-        self._top = _Activated(centre, linear, None, 0 * centre, np.abs(centre) + self._radius)
-        self._stages: list[_Stage] = []
+        self._records: list[_ForwardRecord] = []
         self._rescaled = np.zeros(count, dtype=bool)
         """Whether a layer before the last hidden one is rescaled, which breaks the symmetry."""
-        weights = max(layer.magnitudes.max() for layer in layers)
-        self._largest = np.maximum(self._radius.max(0), weights)
-        widths = [layer.width for layer in self._hidden]
-        self._share = gamma(2 * sum(widths) + 16 * len(widths) + inputs + 8)
-        """The relative rounding of a path through the network."""
-        self._paths = Paths(count) if keeps_signs(widths) else None
-        for layer in self._hidden:
-            self._advance(layer, rescale)
+        self._largest = np.maximum(self._radius.max(0), max(layer.largest for layer in layers))
+        self._is_deep = is_deep([layer.width for layer in self._hidden])
+        linear = np.eye(inputs)[:, :, None] * self._radius
+        h = _Model(centre, linear, None, 0 * centre, np.abs(centre) + self._radius)
+        ellipsoid, tighter = Ellipsoid(), None
+        for k, layer in enumerate(self._hidden):
+            a = _AffineImage(layer.W.mid, layer.magnitudes, h, layer.b.mid, tighter)
+            h, slope, local_error = self._activate(layer, a, rescale)
+            if self._is_deep and layer is not self._hidden[-1]:
+                tighter = ellipsoid.push(layers[k + 1].W.mid, slope, local_error)
+        self._top = h
 
-    def _advance(self, layer: FloatLayer, rescale: bool) -> None:
-        a = _Mixed(layer.W.mid, layer.magnitudes, self._top, layer.b.mid)
-        if self._paths and self._stages:
-            before = self._stages[-1]
-            signed = self._paths.forward(layer.W.mid, before.slope, before.local_error)
-            a.narrow(_bound(signed + self._share * a.drift))
-        s = scaled = layer.expand(a.constant, a.reach)
-        if rescale and np.abs(s.s1).max(0).min() < 2.0**-30:
-            shift = layer.shift(Ends(below(a.constant - a.reach), above(a.constant + a.reach)))
+    def _activate(
+        self, layer: FloatLayer, a: _AffineImage, rescale: bool
+    ) -> tuple[_Model, Floats, Floats]:
+        """h = σ(a), s1 and e(h)."""
+        s = scaled = layer.quadratics(a.constant, a.radius)
+        slope, curvature = np.abs(s.s1), np.abs(s.s2)
+        if rescale and slope.max(0).min() < _FAINT_SLOPE:
+            shift = layer.shift(Ball(a.constant, a.radius).ends)
             if shift is not None:
-                scaled = layer.expand(a.constant, a.reach, shift)
+                scaled = layer.quadratics(a.constant, a.radius, shift)
                 self._rescaled |= (shift > 0) & (layer is not self._hidden[-1])
-        square, square_error = _square(a.linear), a.rest * (a.linear_size + a.rest / 2)
-        slope, bend = np.abs(s.s1), np.abs(s.s2)
-        local_error = _bound(s.value_error + slope * a.rounding + bend * square_error)
-        self._stages.append(_Stage(a, scaled, s.s1, square, square_error, local_error))
+        square = _square(a.linear)
+        square_error = a.nonlinear_size * (a.linear_size + a.nonlinear_size / 2)
+        local_error = generously(s.value_error + slope * a.rounding + curvature * square_error)
+        self._records.append(_ForwardRecord(a, scaled, square, square_error, local_error))
         quadratic = s.s2 * square
         if a.quadratic is not None:
             quadratic += s.s1 * a.quadratic
-        size = np.abs(s.s0) + a.reach * (slope + bend * a.reach)
-        self._top = _Activated(
-            s.s0, s.s1 * a.linear, quadratic, slope * a.drift + local_error, size
-        )
-        self._note(a.reach + slope + bend + self._top.drift)
+        size = np.abs(s.s0) + a.radius * (slope + curvature * a.radius)
+        remainder = slope * a.remainder + local_error
+        self._note(a.radius + slope + curvature + remainder)
+        return _Model(s.s0, s.s1 * a.linear, quadratic, remainder, size), s.s1, local_error
 
     def _note(self, factor: Floats) -> None:
         self._largest = np.maximum(self._largest, factor.max(0))
 
     def _known(self) -> Floats:
         """Per box, 1 or NaN."""
-        return np.where(self._largest < _LARGEST, 1.0, np.nan)
+        return np.where(self._largest < LARGEST, 1.0, np.nan)
+
+    def preactivations(self) -> list[Ball]:
+        """Of each hidden layer, with a column per box."""
+        return [Ball(r.a.constant, r.a.radius * self._known()) for r in self._records]
 
     def values(self) -> Ball:
         """Shape (boxes, outputs)."""
-        last = self._last
-        y = _Mixed(last.W.mid, last.magnitudes, self._top, last.b.mid)
-        if self._paths:
-            top = self._stages[-1]
-            deviation = np.abs(top.slope) * top.a.deviation + top.local_error
-            y.narrow(_bound(last.magnitudes @ deviation))
-        return Ball(y.constant, y.reach * self._known()).map(np.transpose)
+        y = _AffineImage(self._last.W.mid, self._last.magnitudes, self._top, self._last.b.mid)
+        return Ball(y.constant, y.radius * self._known()).map(np.transpose)
 
     def gradient(self, output: int = 0) -> GradientModel:
         inputs, count = self._radius.shape
         one = np.ones((1, count))
-        d = _Activated(one, np.zeros((inputs, 1, count)), None, 0 * one, one)
+        d = _Model(one, np.zeros((inputs, 1, count)), None, 0 * one, one)
         seed = slice(output, output + 1)
-        u = _Mixed(self._last.W.mid[seed].T, self._last.magnitudes[seed].T, d)
-        errors, error_by_side = [], np.zeros((inputs, count))
+        u = _AffineImage(self._last.W.mid[seed].T, self._last.magnitudes[seed].T, d)
+        errors, (by_side, asymmetry) = [], np.zeros((2, inputs, count))
+        ellipsoid = Ellipsoid()
         for k in reversed(range(len(self._hidden))):
-            layer, stage = self._hidden[k], self._stages[k]
-            d, local_error = self._pull_back(u, stage)
-            if stage is not self._stages[-1]:
-                errors.append(u.linear * stage.local_error)
-            errors.append(stage.a.linear * local_error)
-            error_by_side += np.einsum("iwb,wb->ib", stage.a.linear_sizes, local_error)
-            before, u = u, _Mixed(layer.W.mid.T, layer.magnitudes.T, d)
-            if self._paths and k:
-                coupled = np.abs(before.constant * stage.s.s2) * stage.a.deviation
-                signed = self._paths.backward(k, coupled + local_error, layer.inputs)
-                u.narrow(np.where(self._rescaled, np.inf, _bound(signed + self._share * u.drift)))
+            layer, record = self._hidden[k], self._records[k]
+            a, s, slope = record.a, record.s, np.abs(record.s.s1)
+            d, coupling, local_error = self._pull_back(u, record)
+            errors.append(a.linear * local_error)
+            by_side += _weighted(a.linear_sizes, local_error)
+            # The rounded linear coefficients miss their recurrences by γ times the sizes of their
+            # terms, and the sum over the neurons by that times the next remainder.
+            asymmetry += _weighted(a.linear_sizes, slope * u.wrapped + coupling * a.wrapped)
+            if record is not self._records[-1]:
+                errors.insert(-1, u.linear * record.local_error)
+                asymmetry += _weighted(u.linear_sizes, slope * a.wrapped + record.local_error)
+            tighter = None
+            if self._is_deep and k:
+                new_error = generously(coupling * a.remainder + local_error)
+                tighter = ellipsoid.push(layer.W.mid.T, s.s1, new_error)
+            u = _AffineImage(layer.W.mid.T, layer.magnitudes.T, d, tighter=tighter)
         if self._rescaled.any():
-            # There the whole deviation of the first layer's d is taken as its local error.
+            # There the whole remainder of the first layer's d is taken as its local error.
             errors = [error * ~self._rescaled for error in errors]
-            errors[-1] += self._stages[0].a.linear * (_bound(d.drift) * self._rescaled)
-        return GradientModel(self._assemble(u, errors), error_by_side.T)
+            errors[-1] += self._records[0].a.linear * (generously(d.remainder) * self._rescaled)
+        return GradientModel(self._assemble(u, errors, asymmetry + by_side), by_side.T)
 
-    def _pull_back(self, u: _Mixed, stage: _Stage) -> tuple[_Activated, Floats]:
-        """d = u₀σ′(a) + (u − u₀)σ′(a), with σ′ to orders 2 and 1, and its local error."""
-        a, s = stage.a, stage.s
-        weight, slope, bend, twist = np.abs(u.constant), np.abs(s.s1), np.abs(s.s2), np.abs(s.s3)
-        local_error = _bound(
-            weight * (s.slope_error + bend * a.rounding + twist * stage.square_error)
+    def _pull_back(self, u: _AffineImage, record: _ForwardRecord) -> tuple[_Model, Floats, Floats]:
+        """d = u₀σ′(a) + (u − u₀)σ′(a), with σ′ to orders 2 and 1; then |u₀ s2| and e(d)."""
+        a, s = record.a, record.s
+        weight, slope, curvature, third = map(np.abs, (u.constant, s.s1, s.s2, s.s3))
+        local_error = generously(
+            weight * (s.slope_error + curvature * a.rounding + third * record.square_error)
             + slope * u.rounding
-            + bend * (a.linear_size * u.rest + a.rest * u.reach)
-            + u.reach * s.tangent_error
+            + curvature * (a.linear_size * u.nonlinear_size + a.nonlinear_size * u.radius)
+            + u.radius * s.tangent_error
         )
-        coupling = u.constant * s.s2
-        linear, quadratic = coupling * a.linear, (u.constant * s.s3) * stage.square
+        signed = u.constant * s.s2
+        linear, quadratic = signed * a.linear, (u.constant * s.s3) * record.square
         if a.quadratic is not None:
-            quadratic += coupling * a.quadratic
+            quadratic += signed * a.quadratic
         if u.quadratic is not None:  # else u is the last layer's row, which is constant
             linear += s.s1 * u.linear
             quadratic += s.s1 * u.quadratic
             quadratic += _product(s.s2 * a.linear, u.linear)
-        drift = slope * u.drift + weight * bend * a.drift + local_error
-        u_size, slope_size = weight + u.reach, slope + a.reach * (bend + twist * a.reach)
-        self._note(u_size + slope + bend + twist + drift)
-        size = u_size * slope_size
-        return _Activated(u.constant * s.s1, linear, quadratic, drift, size), local_error
+        coupling = weight * curvature
+        remainder = slope * u.remainder + coupling * a.remainder + local_error
+        u_size, slope_size = weight + u.radius, slope + a.radius * (curvature + third * a.radius)
+        self._note(u_size + slope + curvature + third + remainder)
+        d = _Model(u.constant * s.s1, linear, quadratic, remainder, u_size * slope_size)
+        return d, coupling, local_error
 
-    def _assemble(self, g: _Mixed, errors: list[Floats]) -> Floats:
-        """The terms of ∇ₜΦ = radius·g. Each of `errors` has the shape (n, neurons, boxes)."""
+    def _assemble(self, g: _AffineImage, errors: list[Floats], rounded: Floats) -> Floats:
+        """The terms of ∇ₜΦ = radius·g.
+
+        Each of `errors` has the shape (n, neurons, boxes). Rounding adds a share of `rounded`.
+        """
         inputs, count = self._radius.shape
         quadratic = np.zeros((inputs, inputs, count)) if g.quadratic is None else g.quadratic
         # tᵢ²/2 is 1/4 + ε/4.
         quarters = quadratic[:inputs] / 4
         constant = g.constant + quarters.sum(0)
-        # The linear coefficients that carry the local errors were rounded along each path, which
-        # costs that share of the drift. The steps here round too.
-        leftover = g.rounding + self._share * g.drift
-        leftover += gamma(inputs + 2) * (np.abs(g.constant) + g.reach)
-        diagonal = np.eye(inputs)[:, :, None] * _bound(leftover * self._radius * self._known())
+        share = gamma(max([inputs, *(layer.width for layer in self._hidden)]) + 10)
+        own = g.rounding + gamma(inputs + 4) * (np.abs(g.constant) + g.radius)
+        leftover = generously((own * self._radius + share * rounded) * self._known())
         polynomial = np.concatenate([constant[None], g.linear, quarters, quadratic[inputs:]])
+        diagonal = np.eye(inputs)[:, :, None] * leftover
         columns = [(polynomial * self._radius).transpose(1, 0, 2), diagonal, *errors]
         return np.ascontiguousarray(np.concatenate(columns, 1).transpose(2, 0, 1))

@@ -1,7 +1,6 @@
 """Enclosures of whole networks over boxes, against Arb at points of the boxes."""
 
 from fractions import Fraction
-from functools import reduce
 
 import numpy as np
 import pytest
@@ -11,15 +10,16 @@ from hypothesis import strategies as st
 
 from symmorse.enclosure import jacobian_at, jet_at, values_at
 from symmorse.enclosure.boxes import BoxEnclosure
+from symmorse.enclosure.ellipsoids import Ellipsoid
 from symmorse.enclosure.intervals import IntervalPass
-from symmorse.enclosure.paths import Paths
 from symmorse.enclosure.rounding import Ball, quiet
 from symmorse.enclosure.taylor_models import TaylorPass
-from symmorse.networks import MLP, Layer
-from tests.oracles.box_search import SMOOTH, random_network
+from symmorse.networks import MLP, Layer, layered
+from tests.oracles.box_search import SMOOTH, random_network, residual_network
 from tests.oracles.enclosures import (
     BITS,
     check_gradient_models,
+    check_hessians,
     check_outputs_and_jacobians,
     float_layers,
     holds,
@@ -103,22 +103,35 @@ def test_many_inputs_no_hidden_layer_and_no_boxes():
 
 
 @given(seeds)
-def test_paths_are_the_products_of_the_layers(seed):
-    random, widths = np.random.default_rng(seed), [2, 3, 1, 4, 2]
-    W = [random.normal(size=shape) for shape in zip(widths[1:], widths, strict=False)]
-    slopes, errors = ([random.random((width, 1)) for width in widths] for _ in range(2))
+def test_an_ellipsoid_holds_the_worst_errors_and_little_more(seed):
+    random, ellipsoid = np.random.default_rng(seed), Ellipsoid()
+    widths = random.integers(1, 7, 9)
+    generators = np.zeros((widths[0], 0))
+    for shape in zip(widths[1:], widths, strict=False):
+        W, slope, error = (random.normal(size=size) for size in (shape, *[(shape[1], 1)] * 2))
+        generators = W @ np.hstack([slope * generators, np.diagflat(error)])
+        worst, found = np.abs(generators).sum(1), ellipsoid.push(W, slope, np.abs(error))[:, 0]
+        assert (worst <= found).all() and found.max() < 100 * worst.max()
 
-    def size(k, j):
-        """|∂aₖ/∂hⱼ|"""
-        return abs(reduce(lambda M, i: W[i] @ (slopes[i] * M), range(j + 1, k), W[j]))
 
-    paths = Paths(1)
-    for k in range(1, 5):
-        expected = sum(size(k, j) @ errors[j] for j in range(k))
-        assert paths.forward(W[k - 1], slopes[k - 1], errors[k - 1]) == pytest.approx(expected)
-    for j in reversed(range(4)):
-        expected = sum(size(k, j).T @ errors[k] for k in range(j + 1, 5))
-        assert paths.backward(j + 1, errors[j + 1], widths[j]) == pytest.approx(expected)
+@given(seeds, st.integers(1, 2))
+def test_deep_networks(seed, inputs):
+    random = np.random.default_rng(seed)
+    network = random_network(seed, [inputs, 2, 1, 3, 2, 2, 1], [*SMOOTH, "square"], typed=seed % 2)
+    boxes = random_boxes(random, inputs, 3)
+    check_gradient_models(network, boxes, random)
+    check_hessians(network, boxes, random)
+
+
+def test_sixty_residual_blocks_do_not_wrap():
+    network = layered(residual_network(0, width=6, blocks=60))
+    layers, box = float_layers(network), Ball(np.full((1, 2), 0.5), np.full((1, 2), 1e-13))
+    terms = quiet(lambda: TaylorPass(layers, box).gradient().terms)()
+    hessian = quiet(lambda: IntervalPass(layers, box, 2, is_narrow=True).gradient_and_hessian())()[
+        1
+    ]
+    assert np.abs(terms[0, :, 1:]).sum() < 1e-8 * np.abs(terms[0, :, 0]).sum()
+    assert hessian.rad.max() < 1e-6 * np.abs(hessian.mid).max()
 
 
 @pytest.mark.parametrize("place", range(5))

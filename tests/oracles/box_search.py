@@ -8,7 +8,7 @@ from flint import arb, arb_mat, ctx
 
 from symmorse.enclosure import jet_at
 from symmorse.exact import ball
-from symmorse.networks import MLP, Layer
+from symmorse.networks import MLP, Graph, Input, Layer
 
 BITS = 128
 SMOOTH = ["tanh", "sigmoid", "softplus"]
@@ -24,6 +24,20 @@ def random_network(seed, widths, activations=SMOOTH, scale=1.0, typed=False):
             W, b = W.tolist(), b.tolist()
         layers.append(Layer(W, b, sigmas if k < len(widths) else None))
     return MLP(layers)
+
+
+def residual_network(seed, width, blocks, activation="tanh", norm=lambda h: h, inputs=2):
+    """Blocks h + W σ(V norm(h))/4, with weights of the size that training starts from."""
+    random = np.random.default_rng(seed)
+
+    def dense(h, size, sigma=None):
+        W = random.normal(size=(size, h.size)) / h.size**0.5
+        return h.dense(W, random.normal(size=size) * 0.3, sigma)
+
+    h = dense(Input(inputs), width)
+    for _ in range(blocks):
+        h = h + dense(dense(norm(h), 2 * width, activation), width) / 4
+    return Graph(dense(h, 1), (-2, 2))
 
 
 def mirrored(network, centre):

@@ -4,12 +4,11 @@ import numpy as np
 from flint import arb, arb_mat, ctx
 
 from symmorse.enclosure import jacobian_at, jet_at, values_at
-from symmorse.enclosure.activations import ranges, saturation, split_slope
+from symmorse.enclosure.activations import kernel_of
 from symmorse.enclosure.boxes import BoxEnclosure
-from symmorse.enclosure.expansions import expand
 from symmorse.enclosure.intervals import IntervalPass
 from symmorse.enclosure.layers import FloatLayer, alternating_layers
-from symmorse.enclosure.rounding import Ball, above, below, quiet
+from symmorse.enclosure.rounding import Ball, Ends, above, below, quiet
 from symmorse.enclosure.taylor_models import TaylorPass
 
 BITS = 300
@@ -29,9 +28,10 @@ def check_ranges(sigma, seed):
     random = np.random.default_rng(seed)
     lower = np.append(arguments(random, 8), random.choice(EXTREMES, 2) * [1, -1])
     upper = lower + np.abs(arguments(random, 10)) * random.integers(2, size=10)
-    shift = np.floor(np.minimum(saturation(sigma, lower, upper), 2.0**49)) * (seed % 2)
-    bounds = quiet(ranges)(sigma, lower, upper, 4, shift if seed % 2 else None)
-    least, most, shallowest, deepest = quiet(split_slope)(sigma, lower, upper)
+    kernel, ends = kernel_of(sigma), Ends(lower, upper)
+    shift = np.floor(np.minimum(kernel.saturation(ends), 2.0**49)) * (seed % 2)
+    bounds = quiet(kernel.ranges)(ends, 4, shift if seed % 2 else None)
+    least, most, shallowest, deepest = quiet(kernel.split_slope)(ends)
     with ctx.workprec(200):
         for k in range(10):
             for x in lower[k], upper[k], np.clip(random.normal(), lower[k], upper[k]):
@@ -45,8 +45,9 @@ def check_ranges(sigma, seed):
 def check_expansion(sigma, seed):
     random = np.random.default_rng(seed)
     z, reach = arguments(random, 12), np.abs(arguments(random, 12)) * random.choice([0, 0.1, 1, 1])
-    shift = np.floor(saturation(sigma, below(z - reach), above(z + reach))) * (seed % 2)
-    expansion = quiet(expand)(sigma, z, reach, shift if seed % 2 else None)
+    kernel = kernel_of(sigma)
+    shift = np.floor(kernel.saturation(Ends(below(z - reach), above(z + reach)))) * (seed % 2)
+    expansion = quiet(kernel.quadratics)(z, reach, shift if seed % 2 else None)
     with ctx.workprec(200):
         for k, (s0, s1, s2, s3, *errors) in enumerate(np.transpose(expansion).tolist()):
             for h in map(arb, reach[k] * np.array([-1, 1, random.uniform(-1, 1)])):
@@ -117,6 +118,18 @@ def saturation_factor(network, box):
     layers = [Recording(layer) for layer in alternating_layers(network)]
     quiet(TaylorPass)(layers, box[None], rescale=True)
     return arb(sum(shift[0] for shift in shifts if shift is not None)).exp()
+
+
+def check_hessians(network, boxes, random):
+    """False if no box had a Hessian to check."""
+    plain = quiet(IntervalPass)(float_layers(network), boxes, 2, is_narrow=True)
+    gradients, hessians = quiet(plain.gradient_and_hessian)()
+    with ctx.workprec(BITS):
+        for k in range(boxes.shape[0]):
+            for _, x in points_in(random, boxes[k]):
+                _, gradient, hessian = jet_at(network, x, BITS)
+                assert holds(gradients[k], gradient) and holds(hessians[k], hessian.entries())
+    return bool(np.isfinite(hessians.rad).any())
 
 
 def check_outputs_and_jacobians(network, boxes, random):

@@ -9,7 +9,6 @@ import numpy as np
 from flint import arb, arb_mat
 
 from symmorse.budget import Budget
-from symmorse.enclosure.activations import LOGISTIC_FAMILY
 from symmorse.enclosure.intervals import IntervalPass
 from symmorse.enclosure.layers import MAX_TAYLOR_INPUTS, FloatLayer, alternating_layers, batch_size
 from symmorse.enclosure.point import PRECISIONS, jet_at, values_at
@@ -22,7 +21,7 @@ from symmorse.morse.search.dominance import is_dominated
 from symmorse.morse.search.driver import BoxSearch, search_box
 from symmorse.morse.search.problem import Problem
 from symmorse.morse.search.zero_tests import has_no_zero
-from symmorse.networks import MLP, Box, Layer
+from symmorse.networks import MLP, Activation, Box, Layer
 from symmorse.runtime import working_precision
 
 _WIDE, _SATURATED = 1.0, 16.0
@@ -102,10 +101,11 @@ class MlpProblem(Problem):
         return np.array(found)
 
     def derivatives(self, boxes: Ball) -> tuple[Ball, Ball]:
-        return IntervalPass(self._layers, boxes, 2, rescale=True).gradient_and_hessian()
+        plain = IntervalPass(self._layers, boxes, 2, rescale=True, is_narrow=True)
+        return plain.gradient_and_hessian()
 
     def values(self, boxes: Ball) -> Ball:
-        return IntervalPass(self._whole, boxes, 0).values()[:, 0]
+        return IntervalPass(self._whole, boxes, 0, is_narrow=True).values()[:, 0]
 
     def sharper(self) -> Problem | None:
         return ArbProblem(self.network) if self.network.weight_count <= MAX_ARB_WEIGHTS else None
@@ -121,13 +121,18 @@ def _core(layers: list[Layer]) -> list[Layer]:
     A final squashing function is dropped, and the output is scaled by a power of two.
     """
     *hidden, last = layers
-    while hidden and hidden[-1].outputs == 1 and hidden[-1].sigmas[0] in LOGISTIC_FAMILY:
+    while hidden and hidden[-1].outputs == 1 and _is_diffeomorphism(hidden[-1].sigmas[0]):
         last = Layer(last.W @ hidden.pop().W)
     if 2.0**-20 < np.abs(last.W.floats).max() < 2.0**20 or last.W.is_zero:
         return [*hidden, last]
     largest = max(map(abs, last.W.entries))
     scale = Fraction(2) ** (largest.denominator.bit_length() - largest.numerator.bit_length())
     return [*hidden, Layer(last.W * scale)]
+
+
+def _is_diffeomorphism(sigma: Activation) -> bool:
+    """Whether σ is smooth with σ′ > 0."""
+    return sigma.bounds(1).sign > 0 and sigma.is_smooth().is_proved
 
 
 class ArbProblem(Problem):
