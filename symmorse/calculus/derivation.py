@@ -8,7 +8,8 @@ from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
-from symmorse.calculus.printing import DOCUMENT, LatexStyle, Partial, Style, TextStyle
+from symmorse.calculus.printing import LatexStyle, Partial, Style, TextStyle
+from symmorse.calculus.tex import DOCUMENT
 from symmorse.lazy import sympy
 
 

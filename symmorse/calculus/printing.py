@@ -4,23 +4,15 @@ from __future__ import annotations
 
 import re
 import textwrap
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from symmorse.calculus.tex import escaped, letter, mathematics
 from symmorse.exact.numbers import exact_decimal
 from symmorse.lazy import sympy
 
-DOCUMENT = r"""\documentclass{article}
-\usepackage[margin=2cm]{geometry}
-\usepackage{amsmath}
-\allowdisplaybreaks
-\begin{document}
-BODY
-\end{document}
-"""
 ROWS_PER_DISPLAY = 12
 
 
@@ -107,8 +99,8 @@ class LatexStyle(Style):
         self._owners: dict[str, str] = {}
 
     def section(self, title: str, equations: Sequence[tuple[Any, Any]], note: str) -> str:
-        heading = [rf"\textbf{{{_escaped(title)}}}"]
-        heading += [rf"\text{{{_escaped(line)}}}" for line in textwrap.wrap(note, self.width + 10)]
+        heading = [rf"\textbf{{{escaped(title)}}}"]
+        heading += [rf"\text{{{escaped(line)}}}" for line in textwrap.wrap(note, self.width + 10)]
         rows = []
         for name, value in equations:
             first, *rest = self.lines(value)
@@ -137,7 +129,7 @@ class LatexStyle(Style):
         if marked := re.fullmatch(r"(\w+)(′|\(t\))", name):  # a flow's h1′ and h1(t)
             return self._symbol(marked[1]) + marked[2].replace("′", "{}'")
         parts = re.fullmatch(r"([^\W\d_]+)_?(\d+(?:_\d+)*)?", name)
-        if parts and (parts[2] or "").isascii() and (stem := _letter(parts[1])):
+        if parts and (parts[2] or "").isascii() and (stem := letter(parts[1])):
             layer, _, indices = (parts[2] or "").partition("_")
             if indices:
                 stem = f"{{{stem}^{{({layer})}}_{{{indices.replace('_', ',')}}}}}"
@@ -145,7 +137,11 @@ class LatexStyle(Style):
                 stem = f"{stem}_{{{layer}}}"
             if self._owners.setdefault(stem, name) == name:
                 return stem
-        return rf"\text{{{_escaped(name)}}}"
+        if not name.isascii() and not re.search(
+            "[A-Za-z]{2}", name
+        ):  # already notation, such as σ′₁
+            return f"{{{mathematics(name)}}}"
+        return rf"\text{{{escaped(name)}}}"
 
 
 def _display(environment: str, rows: Sequence[str]) -> str:
@@ -154,40 +150,3 @@ def _display(environment: str, rows: Sequence[str]) -> str:
 
 def _printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-
-
-_GREEK = re.compile(
-    "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|iota|kappa|lambda|mu|nu|xi|pi|rho|sigma|tau"
-    "|upsilon|phi|chi|psi|omega|Gamma|Delta|Theta|Lambda|Xi|Pi|Sigma|Upsilon|Phi|Psi|Omega"
-)
-_MATH = {
-    "∂": r"\partial", "∇": r"\nabla", "∫": r"\int", "×": r"\times", "·": r"\cdot", "−": "-",
-    "′": "{}'", "″": "{}''", "²": "{}^2", "ᵀ": r"{}^\top", "≠": r"\ne", "≤": r"\le", "≥": r"\ge",
-    "<": "<", ">": ">", "|": "|", "\\": r"\backslash", "~": r"\sim", "^": r"\wedge", "→": r"\to",
-    "…": r"\ldots",
-}  # fmt: skip
-
-
-def _letter(name: str) -> str | None:
-    """One Latin or Greek letter in math mode, from the letter itself or its English name."""
-    if len(name) == 1 and name.isascii():
-        return name if name.isalpha() else None
-    if len(name) == 1:
-        greek = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(name, ""))
-        word = greek[2].replace("LAMDA", "LAMBDA") if greek else ""
-        name = word.lower() if name.islower() else word.title()
-    return "\\" + name if _GREEK.fullmatch(name) else None
-
-
-def _escaped(text: str) -> str:
-    """Any text as ASCII that pdflatex prints rather than obeys."""
-
-    def one(character: str) -> str:
-        if character in "#$%&_{}":
-            return "\\" + character
-        if character not in _MATH and " " <= character <= "~":
-            return character
-        math = _MATH.get(character) or _letter(character)
-        return rf"\({math}\)" if math else f"(U+{ord(character):04X})"
-
-    return "".join(map(one, text))

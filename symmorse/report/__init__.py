@@ -23,7 +23,7 @@ from symmorse.report.outline import Outline, outline_of
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["as_data", "plot", "save_html", "save_plot", "show"]
+__all__ = ["as_data", "as_latex", "plot", "save_html", "save_plot", "show"]
 
 
 def show(result: Any) -> None:
@@ -31,6 +31,13 @@ def show(result: Any) -> None:
     from symmorse.report import terminal
 
     print(terminal.rendered(outline_of(result)))
+
+
+def as_latex(result: Any) -> str:
+    """The report as a LaTeX document."""
+    from symmorse.report import latex
+
+    return latex.document(outline_of(result))
 
 
 def plot(result: Any, ax: Axes | None = None) -> Axes:

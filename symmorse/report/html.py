@@ -12,18 +12,12 @@ from symmorse.analysis import Analysis, derive
 from symmorse.budget import Budget, bounded
 from symmorse.errors import InputError
 from symmorse.files import PathLike, write_text
-from symmorse.networks import MLP, Network
+from symmorse.networks import NeuralODE
 from symmorse.report import typeset
-from symmorse.report.outline import Formula, Marked, Table, outline_of
+from symmorse.report.outline import Formula, Marked, Prose, Table, outline_of
 from symmorse.statements import Checks, Reproduction, ledger
 
 MOST_DERIVED_WEIGHTS = 300
-
-
-def _typeset(value: Any) -> Markup:
-    if isinstance(value, Network):
-        return Markup("<br>").join(typeset.network(value))
-    return typeset.formula(value)
 
 
 @cache
@@ -31,9 +25,9 @@ def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("symmorse.report"), autoescape=True, trim_blocks=True
     )
-    for kind in (Table, Marked, Formula):
+    for kind in (Table, Marked, Formula, Prose):
         environment.tests[kind.__name__] = kind.__instancecheck__
-    environment.filters["typeset"] = _typeset
+    environment.filters |= {"typeset": typeset.formula, "prose": typeset.prose}
     return environment
 
 
@@ -60,9 +54,8 @@ def _derivation(result: Any) -> Markup | str | None:
     network = result.scalar if isinstance(result, Analysis) else result.network
     if network is None or network.outputs > 1:
         return None
-    chain = network if isinstance(network, MLP) else network.field
-    layers = chain.layers if isinstance(chain, MLP) else ()
-    is_short = sum(layer.inputs * layer.outputs for layer in layers) <= MOST_DERIVED_WEIGHTS
+    chain = network.field if isinstance(network, NeuralODE) else network
+    is_short = isinstance(chain, tuple) or chain.weight_count <= MOST_DERIVED_WEIGHTS
     try:
         derivation = bounded(lambda: derive(network), Budget(10)) if is_short else None
     except InputError:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from symmorse.exact import Matrix
 from symmorse.networks import Network
 from symmorse.report import wording
 from symmorse.report.data import as_data
@@ -113,7 +114,7 @@ def of_checks(result: Checks) -> Outline:
 
 
 def shown(value: Any) -> Cell:
-    is_mathematics = hasattr(value, "free_symbols") or isinstance(value, Network)
+    is_mathematics = hasattr(value, "free_symbols") or isinstance(value, Network | Matrix)
     return Formula(value) if is_mathematics else wording.written(value)
 
 

@@ -10,19 +10,27 @@ from symmorse.verdict import Status
 
 
 class Marked(NamedTuple):
-    """Text that is coloured by a status."""
+    """Text in bold, coloured by its status if it has one."""
 
     text: str
-    status: Status
+    status: Status | None
 
 
 class Formula(NamedTuple):
-    """A SymPy object or a network, to be printed or typeset."""
+    """A SymPy object, a matrix or a network, to be printed or typeset."""
 
     value: Any
+    name: str = ""
+    """What it equals, such as W̃₁."""
 
 
-Cell = str | Marked | Formula
+class Prose(NamedTuple):
+    """Words with mathematics between dollar signs, written in Unicode: "so $∇Φ ≠ 0$"."""
+
+    text: str
+
+
+Cell = str | Marked | Formula | Prose
 
 
 @dataclass(frozen=True)

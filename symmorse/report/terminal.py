@@ -2,22 +2,49 @@
 
 from collections.abc import Iterator
 
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table as Grid
 from rich.text import Text
 
-from symmorse.report.outline import Cell, Formula, Marked, Outline, Table
-from symmorse.report.wording import printable, written
+from symmorse.networks import MLP, Graph, NeuralODE
+from symmorse.report import notation
+from symmorse.report.outline import Cell, Formula, Marked, Outline, Prose, Table
+from symmorse.report.wording import printable
 from symmorse.verdict import Status
 
+_FORMULA_WIDTH = 66
 STYLES = {Status.PROVED: "bold green", Status.REFUTED: "bold red", Status.UNDECIDED: "bold yellow"}
 
 
-def _text(cell: Cell) -> Text:
-    if isinstance(cell, Marked):
-        return Text(printable(cell.text), STYLES[cell.status])
-    return Text(printable(written(cell.value) if isinstance(cell, Formula) else cell))
+def _text(cell: Cell) -> RenderableType:
+    match cell:
+        case Marked():
+            return Text(printable(cell.text), STYLES[cell.status] if cell.status else "bold")
+        case Prose():
+            return Text(printable(notation.plain(cell.text)))
+        case Formula(value=MLP() | NeuralODE() | Graph()):
+            equations, values = notation.definition(cell.value)
+            blocks = [Text(printable(notation.block(value, name))) for name, value in values]
+            return Group(Text(printable("\n".join(equations))), *_side_by_side(blocks))
+        case Formula():
+            return Text(printable(notation.block(cell.value, cell.name)))
+    return Text(printable(cell))
+
+
+def _side_by_side(blocks: list[Text]) -> Iterator[Grid]:
+    """As many in a row as fit."""
+    grid, used, row = Grid.grid(padding=(0, 3)), 0, []
+    for block in blocks:
+        width = max(map(len, block.plain.splitlines())) + 3
+        if row and used + width > _FORMULA_WIDTH:
+            grid.add_row(*row)
+            yield grid
+            grid, used, row = Grid.grid(padding=(0, 3)), 0, []
+        grid.add_column(vertical="middle", overflow="fold")
+        used, row = used + width, [*row, block]
+    grid.add_row(*row)
+    yield grid
 
 
 def _grid(table: Table) -> Grid:

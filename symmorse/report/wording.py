@@ -1,6 +1,5 @@
 """Numbers, points and verdicts in words."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
@@ -8,7 +7,6 @@ from fractions import Fraction
 from string import ascii_lowercase
 from typing import Any
 
-from symmorse.networks import Network, to_data
 from symmorse.report.outline import Marked
 from symmorse.verdict import Verdict
 
@@ -68,9 +66,7 @@ def grounds(verdict: Verdict) -> str:
 
 
 def written(value: Any) -> str:
-    """Any value of a case. A network is in the file format, a line per layer."""
-    if isinstance(value, Network):
-        return json.dumps(to_data(value), ensure_ascii=False).replace('{"W"', '\n{"W"')
+    """Any value of a case that is not mathematics to be typeset."""
     if isinstance(value, Mapping):
         return "\n".join(f"{name} = {written(entry)}" for name, entry in value.items())
     if isinstance(value, list | tuple) and not hasattr(value, "_fields"):
