@@ -108,7 +108,7 @@ def _entry(value: Any) -> Any:
 def _formula(text: str) -> Any:
     if text.isidentifier() and text != "pi":
         return sympy.Symbol(text, real=True)
-    expression = Expression.parse(text)
+    expression = Expression.among_weights(text)
     if expression.head == "number":
         return expression.value
     if expression.symbols & {"nan", "inf", "infinity"}:

@@ -30,6 +30,10 @@ MatrixLike = Any
 """Rows of numbers, a NumPy array, a SymPy or FLINT matrix, or a Matrix."""
 
 
+class NeedsNumbers(InputError):
+    """Only a matrix of rationals can answer this."""
+
+
 class Matrix:
     """Keeps the form it was given; `rows`, `flint` and `floats` are made when first needed."""
 
@@ -119,7 +123,7 @@ class Matrix:
         if self._symbolic is not None:
             (i, j), formula = next(iter(self.formulas.items()))
             kind = "formula" if formula.free_symbols else "irrational number"
-            raise InputError(
+            raise NeedsNumbers(
                 f"this needs rational weights, but row {i + 1}, entry {j + 1} of a "
                 f"{self.size_text} matrix is the {'symbol' if formula.is_Symbol else kind} "
                 f"{quoted(formula_text(formula))}"
@@ -273,6 +277,11 @@ class Matrix:
 
     @cached_property
     def _rank(self) -> int:
+        if self.is_symbolic:
+            from symmorse.exact.rank_conditions import constant_rank  # it is built on this class
+
+            if (rank := constant_rank(self)) is not None:
+                return rank
         if self.shape[0] * self.shape[1] < tables.LARGE:
             tall = self.flint if self.shape[0] >= self.shape[1] else self.flint.transpose()
             return int(tall.numer_denom()[0].rank())
@@ -287,6 +296,7 @@ class Matrix:
         return modular_rank(self.flint.numer_denom()[0])
 
     def rank(self) -> int:
+        """Of formulas, only if it is the same for all real values of their symbols."""
         return self._rank
 
     def has_full_rank(self) -> bool:

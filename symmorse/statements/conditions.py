@@ -2,11 +2,23 @@
 
 from collections.abc import Callable
 from itertools import pairwise
+from typing import Any
 
+from symmorse.exact.rank_conditions import full_rank_condition
+from symmorse.lazy import sympy
 from symmorse.morse.result import CriticalPoints
 from symmorse.networks import MLP, Activation, Network
 from symmorse.networks.architecture import dense_matrices
 from symmorse.verdict import Verdict, all_of, as_verdict, proved, refuted, undecided
+
+Relation = Callable[[Network], Any]
+
+RELATIONS: dict[Callable[..., Any], Relation] = {}
+
+
+def for_symbols(hypothesis: Callable[..., Any]) -> Callable[[Relation], Relation]:
+    """Register the SymPy condition on symbolic weights that is equivalent to a hypothesis."""
+    return lambda relation: RELATIONS.setdefault(hypothesis, relation)
 
 
 def each_activation(network: MLP, test: Callable[[Activation], Verdict]) -> Verdict:
@@ -42,6 +54,11 @@ def full_rank(network: Network) -> Verdict:
         if not W.has_full_rank():
             return refuted(f"layer {number} is {W.size_text} of rank {W.rank()}")
     return proved()
+
+
+@for_symbols(full_rank)
+def where_full_rank(network: Network) -> Any:
+    return sympy.And(*map(full_rank_condition, dense_matrices(network)))
 
 
 def regular_activations(network: MLP) -> Verdict:
