@@ -26,6 +26,7 @@ from symmorse.morse.structure.findings import sign_of
 from symmorse.networks import IDENTITY, MLP, Custom, Network, has_flow, layered
 from symmorse.networks.circuit import Circuit, Form, Unit
 from symmorse.networks.closed_forms import ClosedForm, NoClosedForm
+from symmorse.overriding import overridable
 from symmorse.runtime import isolated
 from symmorse.verdict import Evidence, Verdict, proved, refuted, undecided
 
@@ -33,6 +34,7 @@ FEW_WEIGHTS = 2000
 MAX_CUT_INPUTS = 40
 
 
+@overridable
 @isolated()
 def is_constant(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> Verdict:
     """Whether every output is constant on the domain."""

@@ -13,6 +13,7 @@ from symmorse.enclosure.boxes import BoxEnclosure
 from symmorse.enclosure.layers import alternating_layers
 from symmorse.enclosure.rounding import Ball, quiet
 from symmorse.exact import float_above, float_below, float_bounds, nearest_float
+from symmorse.morse import schedule
 from symmorse.morse.constant import is_constant
 from symmorse.morse.pointwise import require_scalar
 from symmorse.morse.result import Bounds, CriticalPoint, CriticalPoints, MorseClass
@@ -35,6 +36,7 @@ from symmorse.morse.structure.slopes import by_slopes
 from symmorse.networks import IDENTITY, MLP, Box, Network, has_flow, layered
 from symmorse.networks.catalogue import SQUARE
 from symmorse.networks.circuit import Circuit
+from symmorse.overriding import overridable
 from symmorse.runtime import isolated, working_precision
 from symmorse.verdict import Evidence, Verdict, proved, undecided
 
@@ -51,6 +53,7 @@ _TAKE_A_SLICE = (
 _ELU = "ELU is only C¹ at 0, so a critical point on a kink has no Hessian and no index."
 
 
+@overridable
 @isolated()
 def critical_points(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> CriticalPoints:
     """Decide whether a scalar network is C1, C2 or C3, and enclose its critical points.
@@ -86,7 +89,7 @@ def _of_mlp(network: MLP, budget: Budget) -> CriticalPoints:
     searched = _search_at_once(network, box, budget) if box and _looks_generic(folded) else None
     if searched and (searched.complete or budget.interrupted):
         return searched
-    constant = is_constant(network, budget.share(0.5))
+    constant = is_constant(network, budget.share(schedule.CONSTANCY))
     if constant.is_proved:
         reason = f"the network is constant, since {constant.reason}"
         notes = ("Every point is critical, and degenerate.",)
@@ -136,7 +139,7 @@ def _looks_generic(network: MLP) -> bool:
 
 
 def _search_at_once(network: MLP, box: Box, budget: Budget) -> CriticalPoints:
-    found = search_mlp(network, box, budget.share(0.9))
+    found = search_mlp(network, box, budget.share(schedule.SEARCH_AT_ONCE))
     morse_class = MorseClass.C2 if found.points else MorseClass.C1
     return CriticalPoints(
         network,

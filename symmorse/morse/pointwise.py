@@ -8,12 +8,15 @@ from typing import Any
 
 from flint import arb
 
+from symmorse.budget import Budget
 from symmorse.enclosure import PRECISIONS, jacobian_at, jet_at
 from symmorse.errors import InputError, at
 from symmorse.exact import Vector, vector
-from symmorse.networks import MLP, Network, layered
+from symmorse.networks import MLP, Activation, Layer, Network, layered
 from symmorse.networks.closed_forms import ONE, ClosedForm, NoClosedForm
-from symmorse.networks.exact_series import ExactSeries
+from symmorse.networks.series import ExactSeries
+from symmorse.networks.walk import Arithmetic
+from symmorse.overriding import overridable
 from symmorse.runtime import isolated, working_precision
 from symmorse.verdict import Evidence, Verdict, proved, refuted, undecided
 
@@ -40,6 +43,7 @@ def require_scalar(network: Network) -> None:
         )
 
 
+@overridable
 @isolated()
 def is_critical(network: Network, x: Iterable[Any]) -> Verdict:
     """Whether the gradient vanishes at a rational point."""
@@ -55,6 +59,7 @@ def is_critical(network: Network, x: Iterable[Any]) -> Verdict:
     )
 
 
+@overridable
 @isolated()
 def is_degenerate(network: Network, x: Iterable[Any]) -> Verdict:
     """Whether the Hessian is singular at a rational point, critical or not."""
@@ -103,22 +108,33 @@ def _all_zero(
     return undecided(f"{subject} is neither separated from zero nor shown to be zero")
 
 
+class _ExactJets(Arithmetic[ExactSeries]):
+    def __init__(self, budget: Budget) -> None:
+        self.budget, self.size = budget, 0
+
+    def affine(self, layer: Layer, h: Sequence[ExactSeries]) -> list[ExactSeries]:
+        by_order, sums = list(zip(*(series.terms for series in h), strict=True)), []
+        for row, bias in zip(layer.W.rows, layer.b.entries, strict=True):
+            a = [ClosedForm.combination(zip(row, terms, strict=True)) for terms in by_order]
+            sums.append(ExactSeries([a[0] + bias, *a[1:]]))
+        return sums
+
+    def apply(self, sigma: Activation, a: ExactSeries) -> ExactSeries:
+        if self.budget.exhausted:
+            raise NoClosedForm
+        value = a.activated(sigma)
+        self.size += sum(len(term.terms) for term in value.terms)
+        if self.size > MAX_TERMS:
+            raise NoClosedForm
+        return value
+
+
 def exact_series(
-    network: MLP, x: ExactPoint, direction: Sequence[int], order: int
+    network: MLP, x: ExactPoint, direction: Sequence[int], order: int, budget: Budget | None = None
 ) -> list[list[ClosedForm]]:
     """Per output, the Taylor coefficients of s ↦ Φ(x + s·direction), given that they exist."""
-    h = [ExactSeries.line(t, v, order) for t, v in zip(x, direction, strict=True)]
-    size = 0
-    for layer in network.layers:
-        by_order = list(zip(*(series.terms for series in h), strict=True))
-        h = []
-        for row, bias, sigma in zip(layer.W.rows, layer.b.entries, layer.sigmas, strict=True):
-            a = [ClosedForm.combination(zip(row, terms, strict=True)) for terms in by_order]
-            h.append(ExactSeries([a[0] + bias, *a[1:]]).activated(sigma))
-            size += sum(len(term.terms) for term in h[-1].terms)
-            if size > MAX_TERMS:
-                raise NoClosedForm
-    return [series.terms for series in h]
+    line = [ExactSeries.line(t, v, order) for t, v in zip(x, direction, strict=True)]
+    return [series.terms for series in _ExactJets(budget or Budget()).run(network, line)]
 
 
 def _along(network: MLP, x: ExactPoint, axes: set[int], order: int) -> ClosedForm:

@@ -299,8 +299,9 @@ class _Kinked(Activation):
     def has_kink(self) -> bool:
         return self.smoothness < math.inf
 
-    def asymptote(self, side: int) -> Asymptote:
-        return Asymptote(1 if side > 0 else self.alpha, 0, 1, lambda _: (arb(0), arb(0)))
+    def asymptote(self, side: int) -> Asymptote | None:
+        slope = 1 if side > 0 else self.alpha
+        return Asymptote(slope, 0, 1, lambda _: (arb(0), arb(0))) if self.has_kink else None
 
     @abstractmethod
     def _left_formula(self, t: Any) -> sympy.Expr: ...
@@ -435,7 +436,7 @@ class Elu(_Kinked):
     def curvature(self) -> Interval:
         return Interval.closed(0, None) if self.alpha <= 1 else LINE
 
-    def asymptote(self, side: int) -> Asymptote:
+    def asymptote(self, side: int) -> Asymptote | None:
         if side > 0:
             return super().asymptote(side)
         return Asymptote(0, -self.alpha, 1, lambda _: (ball(self.alpha), ball(self.alpha)))

@@ -18,7 +18,8 @@ from flint import arb, fmpz
 from symmorse.exact import ball
 from symmorse.networks.activations import SOFTPLUS
 
-MAX_PRODUCT_TERMS = 2000
+MAX_PRODUCT_TERMS, MAX_PRODUCT_BITS, MAX_EXPANDED_POWER = 2000, 2**18, 64
+"""No limit on time can stop one product, so none may be large."""
 
 
 class NoClosedForm(Exception):
@@ -29,7 +30,7 @@ class NoClosedForm(Exception):
 class Atom:
     """head(argument). Equal atoms are one object, so deep ones compare at once.
 
-    "base" is the argument itself, kept whole under a negative or fractional power.
+    "base" is the argument itself, kept whole under a negative, fractional or high power.
     """
 
     head: str
@@ -89,6 +90,12 @@ class ClosedForm:
         return None if self.terms.keys() - {_UNIT} else self.terms.get(_UNIT, Fraction(0))
 
     @property
+    def _bits(self) -> int:
+        return sum(
+            c.numerator.bit_length() + c.denominator.bit_length() for c in self.terms.values()
+        )
+
+    @property
     def atoms(self) -> list[Atom]:
         return list(dict.fromkeys(atom for monomial in self.terms for atom, _ in monomial))
 
@@ -112,6 +119,8 @@ class ClosedForm:
             return ClosedForm.combination([(other, self)])
         if len(self.terms) * len(other.terms) > MAX_PRODUCT_TERMS:
             raise NoClosedForm
+        if self._bits * len(other.terms) + other._bits * len(self.terms) > MAX_PRODUCT_BITS:
+            raise NoClosedForm
         total: dict[Monomial, Fraction] = {}
         for left, c in self.terms.items():
             for right, d in other.terms.items():
@@ -122,12 +131,11 @@ class ClosedForm:
     def __pow__(self, exponent: Fraction | int) -> ClosedForm:
         value = self.rational
         if value is not None:
-            bits = value.numerator.bit_length() + value.denominator.bit_length()
-            if (value == 0 and exponent < 0) or bits * abs(exponent.numerator) > 2**20:
+            if (value == 0 and exponent < 0) or self._bits * abs(exponent) > MAX_PRODUCT_BITS:
                 raise NoClosedForm
             if (root := _root(value, exponent.denominator)) is not None:
                 return ClosedForm.of(root ** int(exponent.numerator))
-        if exponent.denominator == 1 and exponent >= 0:
+        if exponent.denominator == 1 and 0 <= exponent <= MAX_EXPANDED_POWER:
             return math.prod([self] * int(exponent), start=ONE)
         return _atom("base", self, exponent)
 

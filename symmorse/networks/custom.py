@@ -15,9 +15,8 @@ from symmorse.exact.intervals import LINE, Interval, MaybeUndefined
 from symmorse.lazy import sympy
 from symmorse.networks import formula_proofs as proofs
 from symmorse.networks.activations import Activation
-from symmorse.networks.closed_forms import ClosedForm
-from symmorse.networks.formula_bounds import formula_bounds
-from symmorse.networks.series import as_polynomial, taylor_coefficients
+from symmorse.networks.formula_bounds import as_polynomial, formula_bounds
+from symmorse.networks.series import exact_derivative, jet_of
 from symmorse.runtime import working_precision
 from symmorse.verdict import Evidence, Verdict, proved, refuted, undecided
 
@@ -42,13 +41,12 @@ class Custom(Activation):
     def jet(self, x: arb, order: int) -> list[arb]:
         if x.is_nan():  # even a constant formula has no value where its argument has none
             return [x] * (order + 1)
-        series = taylor_coefficients(self.expression, {"t": [x, arb(1)]}, order)
-        return [coefficient * math.factorial(n) for n, coefficient in enumerate(series)]
+        return jet_of(self.expression, x, order)
 
     def exact(self, x: Fraction, order: int = 0) -> Fraction | None:
         with working_precision(256):
             exists = all(term.is_finite() for term in self.jet(ball(x), order))
-        return proofs.exact_derivative(self.expression, ClosedForm.of(x), order) if exists else None
+        return exact_derivative(self.expression, x, order) if exists else None
 
     @property
     def range(self) -> Interval | None:

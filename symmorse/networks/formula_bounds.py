@@ -8,16 +8,31 @@ from fractions import Fraction
 from flint import arb, fmpq_poly
 
 from symmorse.exact import fraction, to_fmpq
-from symmorse.exact.expressions import ARITHMETIC, Expression
-from symmorse.exact.intervals import LINE, POSITIVE, Interval, MaybeUndefined, is_infinite
-from symmorse.networks.activations import LOGISTIC, Activation
-from symmorse.networks.series import as_polynomial
+from symmorse.exact.expressions import ARITHMETIC, MAX_DEGREE, Expression
+from symmorse.exact.intervals import POSITIVE, Interval, MaybeUndefined, is_infinite
+from symmorse.networks.activations import LOGISTIC
 from symmorse.runtime import working_precision
 
+MAX_POLYNOMIAL_BITS = 10**7
 
-def rising_image(sigma: Activation, x: Interval) -> Interval:
-    """The image under a strictly increasing activation."""
-    return x.rising(lambda t: sigma.jet(t, 0)[0], sigma.range or LINE)
+
+def as_polynomial(expression: Expression, t: fmpq_poly) -> fmpq_poly | None:
+    """The formula at a polynomial, if it is itself a rational polynomial of moderate size."""
+    parts = [as_polynomial(argument, t) for argument in expression.arguments]
+    match expression.head, parts:
+        case "symbol", _:
+            return t
+        case "number", _:
+            return fmpq_poly([to_fmpq(expression.value)])
+        case "**", [fmpq_poly() as base] if expression.value in range(MAX_DEGREE + 1):
+            power, bits = (
+                int(expression.value),
+                base.numer().height_bits() + base.denom().bit_length(),
+            )
+            return base**power if power**2 * len(base) * bits <= MAX_POLYNOMIAL_BITS else None
+        case head, [fmpq_poly() as left, fmpq_poly() as right]:
+            return ARITHMETIC[head](left, right) if head != "/" or right.degree() == 0 else None
+    return None
 
 
 def formula_bounds(formula: Expression, t: Interval, analytic: bool = False) -> Interval:
@@ -61,7 +76,7 @@ def _polynomial_bounds(formula: Expression, t: Interval) -> Interval:
 
 def _function(name: str, x: Interval) -> Interval:
     if name in LOGISTIC:
-        return rising_image(LOGISTIC[name], x)
+        return LOGISTIC[name].bounds(0, x)
     function, one = getattr(arb, name), Fraction(1)
     match name:
         case "sin" | "cos":

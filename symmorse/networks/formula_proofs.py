@@ -14,17 +14,21 @@ from flint import arb, fmpq_poly
 
 from symmorse.budget import bounded
 from symmorse.errors import InputError
-from symmorse.exact import fraction, rational
+from symmorse.exact import fraction
 from symmorse.exact.expressions import Expression
 from symmorse.exact.intervals import Interval, MaybeUndefined
 from symmorse.lazy import sympy
-from symmorse.networks.closed_forms import ClosedForm, NoClosedForm
-from symmorse.networks.exact_series import ExactSeries
-from symmorse.networks.formula_bounds import formula_bounds
-from symmorse.networks.series import as_polynomial, taylor_coefficients
+from symmorse.networks.closed_forms import ClosedForm
+from symmorse.networks.formula_bounds import as_polynomial, formula_bounds
+from symmorse.networks.series import exact_derivative, jet_of
+from symmorse.networks.tails import Tail
+from symmorse.runtime import working_precision
 
 MAX_PIECES = 300
 SYMPY_CALLS = 300_000
+MAX_KINK_ORDER = 4
+FAR_BITS = (6, 64, 4096)
+"""Limits are sought on the half-lines that start at these powers of two."""
 
 
 def holds_on(whole: Interval, test: Callable[[Interval], bool]) -> bool:
@@ -57,8 +61,7 @@ def derivative_bounds(formula: Expression, on: Interval, order: int) -> Interval
         with suppress(MaybeUndefined):
             bounds &= formula_bounds(form, on)
     if on.is_bounded:
-        term = taylor_coefficients(formula, {"t": [on.ball, arb(1)]}, order)[order]
-        bounds &= Interval.around(term * math.factorial(order))
+        bounds &= Interval.around(jet_of(formula, on.ball, order)[order])
     return bounds
 
 
@@ -140,21 +143,12 @@ def sampled_signs(formula: Expression, order: int) -> dict[str, int]:
         points[text] = ClosedForm.pi() * Fraction(str(multiple))
     signs = {}
     for text, x in points.items():
-        term = taylor_coefficients(formula, {"t": [x.enclose(), arb(1)]}, order)[order]
+        term = jet_of(formula, x.enclose(), order)[order]
         if term > 0 or term < 0:
             signs[text] = 1 if term > 0 else -1
         elif term.is_finite() and exact_derivative(formula, x, order) == 0:
             signs[text] = 0
     return signs
-
-
-def exact_derivative(formula: Expression, x: ClosedForm, order: int) -> Fraction | None:
-    """A derivative that is known to exist, if it is shown to be rational."""
-    try:
-        term = ExactSeries.line(x, 1, order).inside(formula).terms[order] * math.factorial(order)
-    except NoClosedForm:
-        return None
-    return Fraction(0) if term.vanishes() else term.rational
 
 
 def sample_with(formula: Expression, order: int, sign: int) -> str | None:
@@ -202,14 +196,14 @@ def _one_sided_series(formula: Expression, x: Fraction, side: int) -> list[arb]:
     """With a positive step, SymPy writes √(t²) as t, which is analytic at 0."""
     t = sympy.Rational(x) + side * sympy.Symbol("t", positive=True)
     branch = _from_sympy(bounded(lambda: formula.to_sympy(t=t), calls=SYMPY_CALLS))
-    return taylor_coefficients(branch, {"t": [arb(0), arb(side)]}, 4) if branch else []
+    jet = jet_of(branch, arb(0), MAX_KINK_ORDER) if branch else []
+    return [term * side**order for order, term in enumerate(jet)]
 
 
 @lru_cache(maxsize=256)
 def image(formula: Expression) -> Interval | None:
     """The image of a continuous formula: its outer bounds, where limits or values reach them."""
-    t = sympy.Symbol("t", real=True)
-    limits = [_limit(formula, t, end) for end in (-sympy.oo, sympy.oo)]
+    limits: list[Any] = [_limit(formula, side) for side in (-1, 1)]
     slope = derivative_sign(formula, 1)
     if slope != Interval() and None not in limits and limits[0] != limits[1]:
         bounds = Interval(min(limits), max(limits))
@@ -219,7 +213,7 @@ def image(formula: Expression) -> Interval | None:
         except MaybeUndefined:
             return None
     if bounds.has_low:
-        values = (exact_derivative(formula, ClosedForm.of(x), 0) for x in _samples(formula)[:40])
+        values = (exact_derivative(formula, x, 0) for x in _samples(formula)[:40])
         reaches_low = bounds.low in values
     else:
         reaches_low = bounds.low in limits
@@ -228,12 +222,11 @@ def image(formula: Expression) -> Interval | None:
     return bounds
 
 
-def _limit(formula: Expression, t: Any, end: Any) -> Any:
-    """A rational or infinite limit, else None."""
-    try:
-        limit = bounded(lambda: sympy.limit(formula.to_sympy(), t, end), calls=SYMPY_CALLS)
-    except NotImplementedError, ValueError, sympy.PoleError:
-        return None
-    if limit in (sympy.oo, -sympy.oo):
-        return float(limit)
-    return rational(limit) if limit is not None and limit.is_Rational else None
+def _limit(formula: Expression, side: int) -> Fraction | float | None:
+    """As side·t → ∞, if it is proved to be rational or infinite."""
+    for bits in FAR_BITS:
+        with working_precision(128 + bits):
+            far = Tail.variable(Interval(Fraction(2**bits)).scaled(Fraction(side)))
+            if (limit := far.inside(formula).limit) is not None:
+                return limit
+    return None

@@ -1,154 +1,255 @@
-"""Formulas evaluated in Arb, on balls and on truncated power series."""
+"""Truncated power series, whose coefficients are Arb balls or closed forms.
+
+Each series carries its own length. FLINT's series type is not used, since it takes its length from
+a setting of the whole process.
+"""
+
+from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import lru_cache
+from itertools import cycle, islice
+from typing import Any, Self
 
-from flint import arb, arb_poly, fmpq_poly
+from flint import arb, arb_poly, ctx
 
-from symmorse.exact import ball, to_fmpq
-from symmorse.exact.expressions import ARITHMETIC, MAX_DEGREE, Expression
-from symmorse.networks.activations import LOGISTIC
+from symmorse.exact import ball
+from symmorse.exact.expressions import Expression, slope_of
+from symmorse.networks.activations import LOGISTIC, Activation, logistic_jet, logistic_pair
+from symmorse.networks.closed_forms import ZERO, ClosedForm, NoClosedForm
+from symmorse.runtime import working_precision
 
-MAX_POLYNOMIAL_BITS = 10**7
-
-
-class _Series:
-    """A truncated series. FLINT's own type takes its length from a process-wide setting."""
-
-    def __init__(self, terms: Sequence[arb], length: int) -> None:
-        self.terms = [*terms[:length], *[arb(0)] * (length - len(terms))]
-
-    def __add__(self, other: _Series) -> _Series:
-        return self._like([a + b for a, b in zip(self.terms, other.terms, strict=True)])
-
-    def __sub__(self, other: _Series) -> _Series:
-        return self._like([a - b for a, b in zip(self.terms, other.terms, strict=True)])
-
-    def __mul__(self, other: _Series) -> _Series:
-        product = self._like((arb_poly(self.terms) * arb_poly(other.terms)).coeffs())
-        return product._known_as_far_as(self.terms, other.terms)
-
-    def __truediv__(self, other: _Series) -> _Series:
-        return self * other.inside(_power(other.terms[0], Fraction(-1), len(self.terms)))
-
-    def _like(self, terms: Sequence[arb]) -> _Series:
-        return _Series(terms, len(self.terms))
-
-    def _known_as_far_as(self, *sources: Sequence[arb]) -> _Series:
-        """FLINT drops terms that are 0 × undefined, but they must stay undefined."""
-        length = len(self.terms)
-        unknown = (n for terms in sources for n, term in enumerate(terms) if not term.is_finite())
-        return self._like(self.terms[: min(unknown, default=length)] + [arb.nan()] * length)
-
-    def inside(self, outer: Sequence[arb]) -> _Series:
-        """f(self), given the Taylor coefficients of f at the constant term."""
-        step = arb_poly([arb(0), *self.terms[1:]])
-        total = arb_poly([])
-        for coefficient in reversed(outer[1:]):
-            total = arb_poly(((total + coefficient) * step).coeffs()[: len(self.terms)])
-        return self._like([outer[0], *total.coeffs()[1:]])._known_as_far_as(outer, self.terms)
+_KINK_BITS = 256
+"""For telling on which side of a kink a closed form lies."""
 
 
-def taylor_coefficients(
-    expression: Expression, symbols: Mapping[str, Sequence[arb]], order: int
-) -> list[arb]:
-    """The series of a formula whose symbols are series; not finite where it may be undefined."""
-    length = order + 1
+class Series[T: (arb, ClosedForm)](ABC):
+    """A subclass says how to make a number, a power and a function's value."""
 
-    def apply(node: Expression, arguments: list[_Series]) -> _Series:
-        if node.head == "pi":
-            return _Series([arb.pi()], length)
-        x = arguments[0].terms[0]
+    def __init__(self, terms: Iterable[T]) -> None:
+        self.terms: list[T] = list(terms)
+
+    @staticmethod
+    @abstractmethod
+    def _number(value: Any) -> T: ...
+
+    @staticmethod
+    @abstractmethod
+    def _power(x: T, exponent: Fraction) -> T: ...
+
+    @staticmethod
+    @abstractmethod
+    def _call(function: str, x: T) -> T: ...
+
+    @staticmethod
+    @abstractmethod
+    def _constant(formula: Expression) -> T: ...
+
+    @classmethod
+    def _logistic_pair(cls, x: T) -> tuple[T, T]:
+        return (s := cls._call("sigmoid", x)), -s + 1
+
+    @classmethod
+    def line(cls, value: T | Fraction, slope: Fraction | int, order: int) -> Self:
+        """value + slope·s, whose further terms are truly zero."""
+        terms = [cls._number(value), cls._number(slope), *[cls._number(0)] * order]
+        return cls(terms[: order + 1])
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(a + b for a, b in zip(self.terms, other.terms, strict=True))
+
+    def __sub__(self, other: Self) -> Self:
+        return type(self)(a - b for a, b in zip(self.terms, other.terms, strict=True))
+
+    @abstractmethod
+    def __mul__(self, other: Self) -> Self: ...
+
+    def __truediv__(self, other: Self) -> Self:
+        return self * other._raised(Fraction(-1))
+
+    def composed(self, jet: Sequence[T]) -> Self:
+        """f(self), given f, f′, … at the constant term, by Horner's rule."""
+        zero, order = self._number(0), len(self.terms) - 1
+        step, total = type(self)([zero, *self.terms[1:]]), self.line(zero, 0, order)
+        for n in range(order, 0, -1):
+            total.terms[0] = jet[n] * self._number(Fraction(1, math.factorial(n)))
+            total *= step
+        return type(self)([jet[0], *total.terms[1:]])
+
+    def inside(self, formula: Expression) -> Self:
+        """The formula, with this series for t."""
+        return self.of(formula, {"t": self}, len(self.terms) - 1)
+
+    @classmethod
+    def of(cls, formula: Expression, symbols: Mapping[str, Self], order: int) -> Self:
+        def constant(part: Expression) -> Self:
+            return cls.line(cls._constant(part), 0, order)
+
+        return formula.evaluate(symbols, lambda x: cls.line(x, 0, order), cls._apply, constant)
+
+    @classmethod
+    def _apply(cls, node: Expression, arguments: list[Self]) -> Self:
+        (series,) = arguments
+        if node.head in ("**", "sqrt"):
+            return series._raised(node.value if node.head == "**" else Fraction(1, 2))
+        return series.composed(cls._jet(node.head, series.terms[0], len(series.terms) - 1))
+
+    def _raised(self, exponent: Fraction) -> Self:
+        jet, falling = [], Fraction(1)
+        for n in range(len(self.terms)):
+            factor = self._number(falling)
+            jet.append(factor * self._power(self.terms[0], exponent - n) if falling else factor)
+            falling *= exponent - n
+        return self.composed(jet)
+
+    @classmethod
+    def _jet(cls, function: str, x: T, order: int) -> list[T]:
+        """The derivatives of a function that a formula may name."""
+        value = cls._call(function, x)
+        match function if order else "exp":
+            case "exp":
+                return [value] * (order + 1)
+            case "sin" | "cos" | "sinh" | "cosh":
+                slope = cls.line(x, 0, 0).inside(slope_of(function)).terms[0]
+                turn = [value, slope] if function[-1] == "h" else [value, slope, -value, -slope]
+                return list(islice(cycle(turn), order + 1))
+            case "sigmoid":
+                return logistic_jet(*cls._logistic_pair(x), order)
+            case "tanh":
+                logistic = logistic_jet(*cls._logistic_pair(x * 2), order)
+                return [value, *(logistic[n] * (2 << n) for n in range(1, order + 1))]
+        slopes = cls.line(x, 1, order - 1).inside(slope_of(function)).terms
+        return [value, *(term * math.factorial(n) for n, term in enumerate(slopes))]
+
+    @classmethod
+    def _folded(cls, constant: Expression, pi: T) -> T:
+        def apply(node: Expression, arguments: list[Self]) -> Self:
+            return cls._apply(node, arguments) if arguments else cls([pi])
+
+        return constant.evaluate({}, lambda x: cls.line(x, 0, 0), apply).terms[0]
+
+
+class BallSeries(Series[arb]):
+    """A coefficient that may not exist is not finite, and nor is any that follows it."""
+
+    _number = staticmethod(ball)
+    _logistic_pair = staticmethod(logistic_pair)
+
+    @staticmethod
+    def _power(x: arb, exponent: Fraction) -> arb:
+        if not x.is_finite() or (exponent < 0 and x.contains(0)):
+            return arb.nan()
+        if exponent.denominator > 1:
+            return x ** ball(exponent) if x > 0 else x if x == 0 else arb.nan()
+        # Powers are monotone on each side of zero, which is tighter than multiplying a wide ball.
+        ends = (x.lower() ** int(exponent)).union(x.upper() ** int(exponent))
+        return ends.union(arb(0)) if exponent and x.contains(0) else ends
+
+    @staticmethod
+    def _call(function: str, x: arb) -> arb:
         if not x.is_finite():
-            return _Series([arb.nan()] * length, length)
-        if node.head == "**":
-            return arguments[0].inside(_power(x, node.value, length))
-        return arguments[0].inside(_function(node.head, x, length))
+            return arb.nan()
+        if function in LOGISTIC:
+            return LOGISTIC[function].jet(x, 0)[0]
+        return (
+            x.lower().exp().union(x.upper().exp()) if function == "exp" else getattr(x, function)()
+        )
 
-    series = {name: _Series(terms, length) for name, terms in symbols.items()}
-    return expression.evaluate(series, lambda x: _Series([ball(x)], length), apply).terms
+    @staticmethod
+    def _constant(formula: Expression) -> arb:
+        return _enclosed(formula, ctx.prec)
+
+    def _raised(self, exponent: Fraction) -> Self:
+        power = super()._raised(exponent)
+        if exponent.denominator > 1 and not self.terms[0] > 0:  # it is undefined to the left of 0
+            power.terms[1:] = [arb.nan()] * (len(self.terms) - 1)
+        return power
+
+    def __mul__(self, other: Self) -> Self:
+        return self._truncated(
+            arb_poly(self.terms) * arb_poly(other.terms), self._known(other.terms)
+        )
+
+    def composed(self, jet: Sequence[arb]) -> Self:
+        """Horner's rule again, without leaving FLINT at each step."""
+        step, total = arb_poly([0, *self.terms[1:]]), arb_poly([])
+        for n in range((known := self._known(jet)) - 1, 0, -1):
+            total = ((total + jet[n] / math.factorial(n)) * step).truncate(len(self.terms))
+        return self._truncated(total + jet[0], known)
+
+    def _known(self, other: Sequence[arb]) -> int:
+        """How many leading terms are finite in both."""
+        for n, (a, b) in enumerate(zip(self.terms, other, strict=True)):
+            if not (a.is_finite() and b.is_finite()):
+                return n
+        return len(self.terms)
+
+    def _truncated(self, result: arb_poly, known: int) -> Self:
+        """FLINT takes 0 × undefined for 0, so what depends on an undefined term is marked here."""
+        return type(self)(result[n] if n < known else arb.nan() for n in range(len(self.terms)))
+
+
+@lru_cache(maxsize=1024)
+def _enclosed(constant: Expression, bits: int) -> arb:
+    """With more bits where these cancel, as in (eᵃ − 1)/a for a tiny weight a."""
+    for working_bits in (bits, 4 * bits, 16 * bits):
+        with working_precision(working_bits):
+            value = BallSeries._folded(constant, arb.pi())
+        if value.rel_accuracy_bits() > bits // 2:
+            break
+    return value
 
 
 def enclose_expression(expression: Expression, symbols: Mapping[str, arb]) -> arb:
-    return taylor_coefficients(expression, {name: [x] for name, x in symbols.items()}, 0)[0]
+    series = {name: BallSeries([x]) for name, x in symbols.items()}
+    return BallSeries.of(expression, series, 0).terms[0]
 
 
-def as_polynomial(expression: Expression, t: fmpq_poly) -> fmpq_poly | None:
-    """The formula at a polynomial, if it is itself a rational polynomial of moderate size."""
-    parts = [as_polynomial(argument, t) for argument in expression.arguments]
-    match expression.head, parts:
-        case "symbol", _:
-            return t
-        case "number", _:
-            return fmpq_poly([to_fmpq(expression.value)])
-        case "**", [fmpq_poly() as base] if expression.value in range(MAX_DEGREE + 1):
-            power, bits = (
-                int(expression.value),
-                base.numer().height_bits() + base.denom().bit_length(),
-            )
-            return base**power if power**2 * len(base) * bits <= MAX_POLYNOMIAL_BITS else None
-        case head, [fmpq_poly() as left, fmpq_poly() as right]:
-            return ARITHMETIC[head](left, right) if head != "/" or right.degree() == 0 else None
-    return None
+class ExactSeries(Series[ClosedForm]):
+    """Right wherever the coefficients exist, which is for the caller to check."""
+
+    _number = staticmethod(ClosedForm.of)
+    _power = staticmethod(ClosedForm.__pow__)
+
+    @staticmethod
+    def _call(function: str, x: ClosedForm) -> ClosedForm:
+        return x.apply(function)
+
+    @staticmethod
+    def _constant(formula: Expression) -> ClosedForm:
+        return ExactSeries._folded(formula, ClosedForm.pi())
+
+    def __mul__(self, other: Self) -> Self:
+        return type(self)(
+            ClosedForm.combination((1, self.terms[k] * other.terms[n - k]) for k in range(n + 1))
+            for n in range(len(self.terms))
+        )
+
+    def activated(self, sigma: Activation) -> Self:
+        if sigma.left_piece is None:
+            return self.inside(sigma.written_out())
+        if self.terms[0] == ZERO and sigma.is_smooth(len(self.terms) - 1).is_proved:
+            return self
+        with working_precision(_KINK_BITS):
+            start = self.terms[0].enclose()
+        if start.contains(0):
+            raise NoClosedForm
+        return self if start > 0 else self.inside(sigma.left_piece)
 
 
-def _power(x: arb, exponent: Fraction, length: int) -> list[arb]:
-    if exponent.denominator > 1 and not x > 0:  # it is undefined to the left of 0
-        return [arb(0) if x == 0 and exponent > 0 else arb.nan(), *[arb.nan()] * (length - 1)]
-    terms, binomial = [], Fraction(1)
-    for n in range(length):
-        terms.append(ball(binomial) * _real_power(x, exponent - n) if binomial else arb(0))
-        binomial *= (exponent - n) / (n + 1)
-    return terms
+def exact_derivative(formula: Expression, x: ClosedForm | Fraction, order: int) -> Fraction | None:
+    """A derivative that is known to exist, if it is shown to be rational."""
+    try:
+        term = ExactSeries.line(x, 1, order).inside(formula).terms[order] * math.factorial(order)
+    except NoClosedForm:
+        return None
+    return Fraction(0) if term.vanishes() else term.rational
 
 
-def _real_power(x: arb, exponent: Fraction) -> arb:
-    if exponent.denominator > 1:
-        return x ** ball(exponent)
-    if exponent < 0 and not (x > 0 or x < 0):
-        return arb.nan()
-    # Powers are monotone on each side of zero, which is tighter than multiplying a wide ball.
-    ends = (x.lower() ** int(exponent)).union(x.upper() ** int(exponent))
-    return ends if x > 0 or x < 0 or exponent == 0 else ends.union(arb(0))
-
-
-def _function(name: str, x: arb, length: int) -> list[arb]:
-    if name == "sqrt":
-        return _power(x, Fraction(1, 2), length)
-    if name in ("log", "atan", "erf"):
-        slope = taylor_coefficients(slope_of(name), {"t": [x, arb(1)]}, max(length - 2, 0))
-        return [getattr(x, name)(), *(term / n for n, term in enumerate(slope, 1))][:length]
-    if name in LOGISTIC:
-        cycle = LOGISTIC[name].jet(x, length - 1)
-    elif name in ("sin", "cos"):
-        sine, cosine = x.sin(), x.cos()
-        cycle = [sine, cosine, -sine, -cosine] if name == "sin" else [cosine, -sine, -cosine, sine]
-    elif name in ("sinh", "cosh"):
-        cycle = [x.sinh(), x.cosh()] if name == "sinh" else [x.cosh(), x.sinh()]
-    else:
-        cycle = [x.lower().exp().union(x.upper().exp())]
-    return [cycle[n % len(cycle)] / math.factorial(n) for n in range(length)]
-
-
-_SLOPES = {
-    "exp": "exp(t)",
-    "log": "1/t",
-    "sqrt": "t**(-1/2)/2",
-    "sin": "cos(t)",
-    "cos": "-sin(t)",
-    "sinh": "cosh(t)",
-    "cosh": "sinh(t)",
-    "tanh": "1 - tanh(t)**2",
-    "atan": "1/(1 + t**2)",
-    "erf": "2*exp(-t**2)/sqrt(pi)",
-    "sigmoid": "(1 - tanh(t/2)**2)/4",
-    "softplus": "sigmoid(t)",
-}
-
-
-@cache
-def slope_of(function: str) -> Expression:
-    """The derivative of a function that a formula may name."""
-    return Expression.parse(_SLOPES[function])
+def jet_of(formula: Expression, x: arb, order: int) -> list[arb]:
+    """A formula in t and its derivatives, on a ball."""
+    terms = BallSeries.line(x, 1, order).inside(formula).terms
+    return [term * math.factorial(n) for n, term in enumerate(terms)]

@@ -5,11 +5,13 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from symmorse.exact.intervals import Interval
 from symmorse.lazy import sympy
 from symmorse.networks.activations import Activation
 from symmorse.networks.layers import Layer
+from symmorse.networks.tails import CONSTANT, Tail
 
 if TYPE_CHECKING:
     from symmorse.networks.graph import Network
@@ -76,6 +78,36 @@ class Rationals(Arithmetic[Fraction]):
         if not is_small or (value := sigma.exact(a)) is None:
             raise NotRational
         return value
+
+
+class Dual(NamedTuple):
+    value: Tail
+    slope: Tail
+    """The derivative by x."""
+
+
+class Tails(Arithmetic[Dual]):
+    """A network with one input, on the closure of an interval that is not the whole line."""
+
+    @staticmethod
+    def of(network: Network, piece: Interval) -> Sequence[Dual]:
+        x = Tail.variable(piece)
+        return Tails().run(network, [Dual(x, x.constant(1))])
+
+    def affine(self, layer: Layer, h: Sequence[Dual]) -> list[Dual]:
+        on, sums = h[0].value.on, []
+        for row, bias in zip(layer.W.flint.tolist(), layer.b.flint.entries(), strict=True):
+            fed = [(w, x) for w, x in zip(row, h, strict=True) if w]
+            values = [(scale, c * w) for w, x in fed for scale, c in x.value.terms]
+            slopes = [(scale, c * w) for w, x in fed for scale, c in x.slope.terms]
+            sums.append(Dual(Tail(on, [*values, (CONSTANT, bias)]), Tail(on, slopes)))
+        return sums
+
+    def apply(self, sigma: Activation, a: Dual) -> Dual:
+        if sigma.negative_slope == 1:
+            return a
+        value, slope = a.value.activated(sigma)
+        return Dual(value, slope * a.slope)
 
 
 def estimates(layers: Sequence[Layer], x: Any) -> Iterator[tuple[Any, Any]]:

@@ -15,9 +15,8 @@ from symmorse.exact.expressions import FUNCTIONS
 from symmorse.exact.intervals import Interval, MaybeUndefined
 from symmorse.networks import Expression
 from symmorse.networks.closed_forms import ClosedForm, NoClosedForm
-from symmorse.networks.exact_series import ExactSeries
-from symmorse.networks.formula_bounds import formula_bounds
-from symmorse.networks.series import as_polynomial
+from symmorse.networks.formula_bounds import as_polynomial, formula_bounds
+from symmorse.networks.series import ExactSeries
 
 ALL = Interval()
 YES, NO = True, False

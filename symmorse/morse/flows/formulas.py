@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import compress, product
+from itertools import compress
 from typing import Any
 
-from symmorse.budget import Budget
+from symmorse.budget import Budget, OutOfReach
 from symmorse.calculus.flows import FlowSymbols, flow_formula
 from symmorse.calculus.flows.closed import solution_ranges
 from symmorse.calculus.flows.fields import read_states
@@ -19,15 +19,16 @@ from symmorse.calculus.flows.reach import input_ranges
 from symmorse.exact import Matrix, float_bounds, rational
 from symmorse.exact.intervals import Interval
 from symmorse.lazy import sympy
-from symmorse.morse.flows.line import on_line
 from symmorse.morse.result import CriticalPoint, FloatBox
 from symmorse.morse.structure.findings import PRECISION, Findings, Point, simplest_between
 from symmorse.morse.structure.groebner import of_polynomial
+from symmorse.morse.structure.line import on_line
+from symmorse.morse.structure.line.factors import as_neuron
+from symmorse.morse.structure.splitting import of_sum
 from symmorse.networks import Expression, NeuralODE
 from symmorse.networks.series import enclose_expression
 from symmorse.runtime import working_precision
 
-_MOST_POINTS = 10_000
 _MOST_INPUTS = 12
 
 
@@ -62,11 +63,13 @@ class OutputFormula:
         if x := list(compress(self.x, signs)):
             return Findings(f"the closed form is strictly monotone in {x[0]}", complete=True)
         if len(self.x) == 1:
-            return on_line(self.value, self.x[0], self.region[0], budget)
+            return self._along(0, self.value, budget)
         if (terms := attempt(lambda: terms_of(self.value), budget)) is None:
             return Findings()
         if all(len(term.free_symbols) <= 1 for term in terms):
-            return self._of_separate_terms(terms, budget)
+            sums = (sympy.Add(*(term for term in terms if term.has(x))) for x in self.x)
+            parts = (self._along(axis, part, budget) for axis, part in enumerate(sums))
+            return of_sum(parts, range(len(self.x)))
         polynomial = attempt(lambda: self._rational_polynomial(sympy.Add(*terms)), budget)
         return Findings() if polynomial is None else of_polynomial(polynomial, self.region, budget)
 
@@ -83,19 +86,12 @@ class OutputFormula:
         scaled = {m: cancelled(sign * c / lead) for m, c in polynomial.terms()}
         return sympy.Poly(scaled, *self.x) if all(c.is_Rational for c in scaled.values()) else None
 
-    def _of_separate_terms(self, terms: list[Any], budget: Budget) -> Findings:
-        """Φ = Σ φᵢ(xᵢ) is critical exactly where every φᵢ is."""
-        parts = [
-            on_line(sympy.Add(*(term for term in terms if term.has(x))), x, side, budget)
-            for x, side in zip(self.x, self.region, strict=True)
-        ]
-        reason = "the closed form is a sum of functions of one input, each of which was solved"
-        if any(part.complete and not part.points for part in parts):
-            return Findings(reason, complete=True)
-        if math.prod(len(part.points) for part in parts) > _MOST_POINTS:
-            return Findings()
-        points = tuple(map(_joined, product(*(part.points for part in parts))))
-        return Findings(reason, points, all(part.complete for part in parts))
+    def _along(self, axis: int, part: sympy.Expr, budget: Budget) -> Findings:
+        neuron = as_neuron(part, self.x[axis], budget)
+        with suppress(OutOfReach), working_precision(PRECISION):
+            if neuron:
+                return on_line(neuron, self.region[axis], budget)
+        return Findings()
 
     def degenerate_point(self, boxes: Iterable[FloatBox], budget: Budget) -> Point | None:
         """Tries the simplest rational point of each box."""
@@ -121,16 +117,6 @@ class OutputFormula:
             value = float_bounds(enclose_expression(self.expression, at_point))
             box = tuple(map(float_bounds, point.balls))
         return CriticalPoint(tuple(map(float, point.balls)), box, point.index, value, point.exact)
-
-
-def _joined(coordinates: tuple[Point, ...]) -> Point:
-    indices = [point.index for point in coordinates if point.index is not None]
-    exact = tuple(point.exact[0] for point in coordinates if point.exact)
-    return Point(
-        tuple(point.balls[0] for point in coordinates),
-        sum(indices) if len(indices) == len(coordinates) else None,
-        exact if len(exact) == len(coordinates) else None,
-    )
 
 
 def rational_span(vector: Sequence[Any]) -> Matrix:

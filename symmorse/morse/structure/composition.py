@@ -14,20 +14,22 @@ from flint import arb
 
 from symmorse.budget import Budget
 from symmorse.enclosure import jacobian_at, values_at
-from symmorse.exact import ball, find_point, fraction
-from symmorse.exact.intervals import LINE, Interval
+from symmorse.exact import ball, find_point
+from symmorse.exact.intervals import Interval
+from symmorse.morse import schedule
 from symmorse.morse.pointwise import exact_series, partial_derivative
 from symmorse.morse.structure.bounds import Region, image_bounds, walls_of
 from symmorse.morse.structure.findings import (
     PRECISION,
     Findings,
     Point,
+    ends_of,
     outward,
     sign_of,
     simplest_between,
 )
 from symmorse.morse.structure.last_resort import brief_steps
-from symmorse.morse.structure.line.tails import limit_at
+from symmorse.morse.structure.line.function import LineFunction
 from symmorse.morse.structure.newton import preimage, starts
 from symmorse.morse.structure.slopes import is_submersion
 from symmorse.morse.structure.splitting import Cut
@@ -39,6 +41,7 @@ Solver = Callable[[Circuit, Region, Budget], Findings]
 
 MAX_PROGRAMME_INPUTS = 32
 STARTS = 12
+MAX_HALVINGS, CROSSING_WIDTH = 4000, Fraction(1, 2**80)
 
 
 class Value(NamedTuple):
@@ -46,8 +49,6 @@ class Value(NamedTuple):
 
     ball: arb
     exact: ClosedForm | None = None
-    bounds: Interval = LINE
-    """Says what no ball can, such as that a limit is large or infinite."""
 
 
 def value_at(network: MLP, point: Point) -> Value:
@@ -60,32 +61,24 @@ def value_at(network: MLP, point: Point) -> Value:
     return Value(enclosed)
 
 
-def end_value(circuit: Circuit, end: Fraction | float) -> Value:
+def end_value(network: MLP, end: Fraction | float, budget: Budget) -> Value:
     """At an end of an interval, for one input."""
     if isinstance(end, Fraction):
-        return value_at(circuit.network, Point.at([end], None))
-    try:
-        limit = limit_at(circuit, 1 if end > 0 else -1)
-    except NoClosedForm:
-        far = Interval(Fraction(2**64)).scaled(Fraction(1 if end > 0 else -1))
-        (bounds,) = image_bounds(circuit.network, (far,))
-        return Value(bounds.ball, bounds=bounds)
-    return Value(arb(limit)) if isinstance(limit, float) else Value(limit.enclose(), limit)
+        return value_at(network, Point.at([end], None))
+    tail = LineFunction(network, 0, budget).at_infinity(1 if end > 0 else -1).value
+    if isinstance(limit := tail.limit, Fraction):
+        return Value(ball(limit), ClosedForm.of(limit))
+    return Value(tail.ball if limit is None else arb(limit))
 
 
-def value_range(circuit: Circuit, side: Interval, findings: Findings) -> Interval:
+def value_range(network: MLP, side: Interval, findings: Findings, budget: Budget) -> Interval:
     """For one input and all critical points known: the extremes are there or at the ends."""
-    values = [value_at(circuit.network, point) for point in findings.points]
-    values += [end_value(circuit, end) for end in (side.low, side.high)]
+    values = [value_at(network, point) for point in findings.points]
+    values += [end_value(network, end, budget) for end in (side.low, side.high)]
     bounds = [_around(value) for value in values]
     return (
         Interval(min(b.low for b in bounds), max(b.high for b in bounds), True, True) & Interval()
     )
-
-
-def _ends(x: arb) -> tuple[Fraction, Fraction]:
-    middle, radius = fraction(x.mid()), fraction(x.rad())
-    return middle - radius, middle + radius
 
 
 def _around(value: Value) -> Interval:
@@ -102,14 +95,18 @@ class Composition:
 
     def findings(self) -> Findings:
         if self.cut.rank == 1 and self.cut.level > 0:
-            of_inner = self.solve(self.cut.inner, self.region, self.budget.share(0.8))
+            of_inner = self.solve(
+                self.cut.inner, self.region, self.budget.share(schedule.FACTOR_OF_COMPOSITION)
+            )
             self.image = (self.image[0] & of_inner.values.opened(),)
         else:
             of_inner = Findings(complete=is_submersion(self.inner), is_exact=True)
         # Unless the inner points are known, only a degenerate point can come of the outer ones.
         is_hopeful = of_inner.is_decided or self.cut.rank == 1
         steps = math.inf if is_hopeful else 4 * brief_steps(self.outer)
-        self.of_outer = self.solve(self.cut.outer, self.image, self.budget.share(0.8, steps))
+        self.of_outer = self.solve(
+            self.cut.outer, self.image, self.budget.share(schedule.FACTOR_OF_COMPOSITION, steps)
+        )
         points, complete = self._lifted(of_inner)
         if self.inner.inputs == 1:
             more, all_found = self._crossings(of_inner)
@@ -128,36 +125,44 @@ class Composition:
             is_exact=of_inner.is_exact and self.of_outer.is_exact and not points and not more,
             notes=(*of_inner.notes, *notes),
         )
-        return replace(found, reason=self._reason(found, of_inner, bool(more)))
+        if not found.is_decided:
+            return replace(found, reason=self._obstacle(of_inner))
+        return replace(found, reason=self._proof(found, of_inner, bool(more)))
 
-    def _reason(self, found: Findings, of_inner: Findings, is_reached: bool) -> str:
-        n, r, is_linear = self.inner.inputs, self.cut.rank, self.cut.level == 0
-        if is_reached and r < n:
-            cause = "redundant inputs spread" if is_linear else f"a layer of rank {r} spreads"
+    def _proof(self, found: Findings, of_inner: Findings, is_reached: bool) -> str:
+        """The step that decides. A factor's own reason is kept where it is all there is to say."""
+        if is_reached and self.cut.rank < self.inner.inputs:
+            cause = f"{self._waist} spreads" if self.cut.level else "redundant inputs spread"
             return f"{cause} a critical point over a whole {self._level_set}"
-        if of_inner.is_degenerate or (of_inner.reason and not of_inner.is_decided):
+        if of_inner.is_degenerate or (of_inner.reason and not self.of_outer.points):
             return of_inner.reason
+        if (is_reached and self.of_outer.is_degenerate) or self._is_change_of_coordinates:
+            return self.of_outer.reason
         if found.is_degenerate:
-            if any(point.index is None for point in self.of_outer.points) and is_reached:
-                return self.of_outer.reason
             return "two factors of the gradient vanish at the same point"
-        if found.is_decided:
-            if of_inner.reason and not self.of_outer.points:
-                return of_inner.reason
-            if is_linear and r == n:
-                return self.of_outer.reason
-            if is_linear:
-                return "without its redundant inputs, it has no critical point in the domain"
-            return f"the layers before and after one of rank {r} are solved completely"
+        if self.cut.level == 0:
+            return "without its redundant inputs, it has no critical point in the domain"
+        return f"the layers before and after {self._waist} are solved completely"
+
+    def _obstacle(self, of_inner: Findings) -> str:
+        if of_inner.reason and not of_inner.is_decided:
+            return of_inner.reason
         if self.budget.exhausted:
             return self.budget.reason
-        if self.of_outer.complete and not self.of_outer.points:
-            return f"the critical points of the layers before one of rank {r} are not all known"
-        if self.of_outer.complete:
+        if self.of_outer.complete and self.of_outer.points:
             return "the later layers have a critical point, which an input may or may not reach"
-        if is_linear:
-            return f"a change to {r} coordinates leaves the critical points unsettled"
-        return f"the critical points of the layers after one of rank {r} are not all known"
+        if self.cut.level == 0:
+            return f"a change to {self.cut.rank} coordinates leaves the critical points unsettled"
+        part = "before" if self.of_outer.complete else "after"
+        return f"the critical points of the layers {part} {self._waist} are not all known"
+
+    @property
+    def _is_change_of_coordinates(self) -> bool:
+        return self.cut.level == 0 and self.cut.rank == self.inner.inputs
+
+    @property
+    def _waist(self) -> str:
+        return f"a layer of rank {self.cut.rank}"
 
     @property
     def _level_set(self) -> str:
@@ -189,8 +194,6 @@ class Composition:
         """The sign of a value of h minus a critical point of g."""
         if value.ball > target.balls[0] or value.ball < target.balls[0]:
             return 1 if value.ball > target.balls[0] else -1
-        if value.bounds.holds(target.balls[0]) is False:
-            return 1 if target.balls[0] < ball(value.bounds.middle) else -1
         if value.exact and target.exact:
             return 0 if (value.exact - target.exact[0]).vanishes() else None
         near = [p for p in self.of_outer.points if p.balls[0].overlaps(value.ball)]
@@ -203,13 +206,11 @@ class Composition:
             return [], not self.of_outer.points
         (side,) = self.region
         turns = sorted(of_inner.points, key=lambda point: point.balls[0].mid())
-        values = [value_at(self.inner, point) for point in turns]
-        values = [
-            end_value(self.cut.inner, side.low),
-            *values,
-            end_value(self.cut.inner, side.high),
-        ]
-        ends = [side.low, *(end for point in turns for end in _ends(point.balls[0])), side.high]
+        first_value, last_value = (
+            end_value(self.inner, e, self.budget) for e in (side.low, side.high)
+        )
+        values = [first_value, *(value_at(self.inner, point) for point in turns), last_value]
+        ends = [side.low, *(end for point in turns for end in ends_of(point.balls[0])), side.high]
         if ends != sorted(ends):
             return [], False
         points, complete = [], True
@@ -226,9 +227,9 @@ class Composition:
 
     def _crossing(self, piece: Interval, first: int, target: Point) -> Point | None:
         """Bisect for the one x in the piece with h(x) = target, where Φ″ = g″h′²."""
-        for _ in range(4000):
+        for _ in range(MAX_HALVINGS):
             self.budget.charge(self.inner.weight_count)
-            if piece.is_bounded and piece.high - piece.low < Fraction(1, 2**80):
+            if piece.is_bounded and piece.high - piece.low < CROSSING_WIDTH:
                 break
             # The middle may be the crossing itself, where no sign can be told.
             for x in (

@@ -75,6 +75,11 @@ class Findings:
     def is_decided(self) -> bool:
         return self.complete or self.is_morse or self.is_degenerate
 
+    @property
+    def merit(self) -> tuple[bool, bool, int]:
+        """For choosing among the findings of several arguments."""
+        return self.complete, self.is_decided, len(self.points)
+
 
 def simplest_between(low: Fraction, high: Fraction) -> Fraction:
     """The rational with the smallest denominator in a closed interval, by continued fractions."""
@@ -86,6 +91,22 @@ def simplest_between(low: Fraction, high: Fraction) -> Fraction:
         p, q, previous_p, previous_q = whole * p + previous_p, whole * q + previous_q, p, q
         low, high = 1 / (high - whole), 1 / (low - whole)
     return Fraction(math.ceil(low) * p + previous_p, math.ceil(low) * q + previous_q)
+
+
+def short_fraction_in(low: Fraction, high: Fraction) -> Fraction | None:
+    """Any interval holds fractions with denominators near the inverse root of its width."""
+    x = simplest_between(low, high)
+    return x if x.denominator**2 * (high - low) < 2**-12 else None
+
+
+def bits_of(x: Fraction | int) -> int:
+    """About log₂|x|."""
+    return x.numerator.bit_length() - x.denominator.bit_length()
+
+
+def ends_of(x: arb) -> tuple[Fraction, Fraction]:
+    middle, radius = fraction(x.mid()), fraction(x.rad())
+    return middle - radius, middle + radius
 
 
 def outward(x: arb) -> tuple[Fraction, Fraction]:

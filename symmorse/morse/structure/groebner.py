@@ -15,23 +15,25 @@ from typing import Any
 from flint import arb, arb_poly, fmpq_poly
 
 from symmorse.budget import Budget, bounded
-from symmorse.exact import fraction, rational, to_fmpq
-from symmorse.exact.intervals import Interval
+from symmorse.exact import ball, fraction, rational, to_fmpq
+from symmorse.exact.intervals import LINE, Interval
 from symmorse.lazy import sympy
 from symmorse.morse.structure.findings import Findings, Point, simplest_between
+from symmorse.morse.structure.real_roots import real_roots
 from symmorse.runtime import working_precision
 
-_BITS = 1024
+_BITS, _WIDEST = 1024, 1e-20
 _CALLS = 3_000_000
 
 
 def of_polynomial(polynomial: sympy.Poly, region: Sequence[Interval], budget: Budget) -> Findings:
-    found = bounded(lambda: _Solver(polynomial, region).findings(), budget, _CALLS)
+    found = bounded(lambda: _Solver(polynomial, region, budget).findings(), budget, _CALLS)
     return found or Findings()
 
 
 class _Solver:
-    def __init__(self, polynomial: sympy.Poly, region: Sequence[Interval]) -> None:
+    def __init__(self, polynomial: sympy.Poly, region: Sequence[Interval], budget: Budget) -> None:
+        self.budget = budget
         self.x, self.region, self.complete = polynomial.gens, region, True
         self.gradient = [polynomial.diff(x).as_expr() for x in self.x]
         characteristic = sympy.Matrix(self.gradient).jacobian(self.x).charpoly().all_coeffs()
@@ -68,9 +70,8 @@ class _Solver:
         for factor, _ in q.factor()[1]:
             reduced = [p % factor for p in coordinates]
             characteristic = [_composed(c, reduced) % factor for c in self.characteristic]
-            # FLINT isolates the roots, and gives the real ones an imaginary part of exactly zero.
-            roots: Any = factor.complex_roots()
-            for root in (z.real for z, _ in roots if z.imag.is_zero()):
+            for low, high in real_roots(factor, LINE, _BITS, self.budget):
+                root = ball(low).union(ball(high))
                 balls = tuple(_at(p, root) for p in reduced)
                 exact = [fraction(p[0]) if p.degree() < 1 else None for p in reduced]
                 sides = zip(self.region, balls, exact, strict=True)
@@ -81,7 +82,7 @@ class _Solver:
                 if (
                     None in inside
                     or any(s.contains(0) for s in signs)
-                    or max(b.rad() for b in balls) > 1e-20
+                    or max(b.rad() for b in balls) > _WIDEST
                 ):
                     self.complete = False
                     continue

@@ -3,30 +3,34 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from itertools import pairwise
-from random import Random
 
 from flint import arb
 
 from symmorse.budget import Budget, OutOfReach
 from symmorse.enclosure import jacobian_at
-from symmorse.exact import Vector, ball
+from symmorse.exact import Vector
 from symmorse.exact.intervals import Interval
-from symmorse.morse.pointwise import is_critical, is_degenerate, partial_derivative
+from symmorse.morse import schedule
+from symmorse.morse.pointwise import is_critical, is_degenerate
 from symmorse.morse.result import FloatBox
 from symmorse.morse.search import search_mlp
 from symmorse.morse.structure.bounds import Region, box_of
 from symmorse.morse.structure.far_field import box_around_critical_points
-from symmorse.morse.structure.findings import Findings, Point, balls_of, sign_of, simplest_between
+from symmorse.morse.structure.findings import (
+    Findings,
+    Point,
+    balls_of,
+    bits_of,
+    sign_of,
+    simplest_between,
+)
 from symmorse.morse.structure.newton import centre_of, critical_point_near, index_on
 from symmorse.networks import MLP, Box
 from symmorse.networks.circuit import Circuit
-from symmorse.networks.closed_forms import ClosedForm, NoClosedForm
 
 MAX_SEARCH_INPUTS = 12
 BRIEF_STEPS = 20_000
@@ -35,8 +39,8 @@ BRIEF_WORK = 4 * 10**8
 FAR_SEARCHES = 5
 """An unbounded region is given this many times the steps of a brief search."""
 FEW_INPUTS = 4
-"""With at most this many, a box is searched for as long as the budget lasts."""
-PROBES = 2
+"""With at most this many, a search of a box usually finishes."""
+MAX_POLISHED_WEIGHTS = 2000
 MAX_EXAMINED_BOXES = 32
 
 SEARCHED = "a rigorous search of the whole box isolates every critical point"
@@ -68,24 +72,20 @@ def by_search(circuit: Circuit, region: Region, budget: Budget) -> Findings:
     if circuit.inputs > MAX_SEARCH_INPUTS:
         return _with_degenerate(without_search(network, region), degenerate)
     box, steps = box_of(region), brief_steps(network)
-    brief, start = budget.share(0.3, steps), time.perf_counter()
+    brief = budget.share(schedule.BRIEF_SEARCH, steps)
     findings = _search(network, box or _likely_box(circuit, centre, region), region, brief, budget)
     findings = _with_degenerate(findings, degenerate)
     if findings.is_degenerate:
         return replace(findings, complete=False)
     if box is None:
-        return _beyond(network, findings, region, budget.share(0.9, FAR_SEARCHES * steps))
+        return _beyond(network, findings, region, FAR_SEARCHES * steps, budget)
     if findings.complete or not brief.exhausted or budget.exhausted:
         return findings
-    searches = min(budget.steps_left / steps, budget.seconds_left / (time.perf_counter() - start))
-    if _cannot_finish(network, box, steps, searches, budget):
-        reason = f"a search of this box in {network.inputs} dimensions cannot finish in time"
-        return replace(findings, reason=reason)
-    longer = _search(network, box, region, budget.share(0.95), budget)
-    return max(longer, findings, key=lambda f: (f.is_decided, len(f.points)))
+    longer = _search(network, box, region, budget.share(schedule.LONG_SEARCH), budget)
+    return max(longer, findings, key=lambda found: found.merit)
 
 
-def _beyond(network: MLP, near: Findings, region: Region, budget: Budget) -> Findings:
+def _beyond(network: MLP, near: Findings, region: Region, steps: float, budget: Budget) -> Findings:
     """On an unbounded region, after a search of the box where the neurons bend."""
     core, partial = near.searched, replace(near, complete=False)
     assert core is not None
@@ -93,14 +93,15 @@ def _beyond(network: MLP, near: Findings, region: Region, budget: Budget) -> Fin
         return replace(
             partial, reason=f"the domain is unbounded, and even {_named(core)} is not settled"
         )
-    whole = box_around_critical_points(network, core, budget.share(0.5))
+    whole = box_around_critical_points(network, core, budget.share(schedule.FAR_FIELD, steps / 2))
     if whole is None:
         return replace(
             partial, reason=f"the domain is unbounded, and only {_named(core)} is settled"
         )
     sides = [Interval(*ends) & side for ends, side in zip(whole.sides, region, strict=True)]
     whole = Box((side.low, side.high) for side in sides)
-    far = near if whole == core else _search(network, whole, region, budget.share(0.9), budget)
+    share = budget.share(schedule.LONG_SEARCH, steps)
+    far = near if whole == core else _search(network, whole, region, share, budget)
     if far.complete:
         reason = f"the gradient can vanish only in {_named(whole)}, which a rigorous search settles"
         return replace(far, reason=reason)
@@ -116,30 +117,13 @@ def _named(box: Box) -> str:
     return str(box) if len(str(box)) <= 60 else "a bounded box"
 
 
-def _cannot_finish(network: MLP, box: Box, steps: float, searches: float, budget: Budget) -> bool:
-    """Whether the box seems to need far more than so many searches of so many steps each."""
-    if network.inputs <= FEW_INPUTS or searches == math.inf:
-        return False
-    random = Random(0)
-    for _ in range(PROBES):
-        sides = list(box.sides)
-        for k in range(int(4 * searches).bit_length()):
-            low, high = sides[k % len(sides)]
-            sides[k % len(sides)] = random.choice(list(pairwise([low, (low + high) / 2, high])))
-        probe = budget.share(0.3, steps)
-        search_mlp(network, Box(sides), probe)
-        if not probe.exhausted:
-            return False
-    return True
-
-
 def _likely_box(circuit: Circuit, centre: Vector, region: Region) -> Box:
     """Around the centre, out to where a typical first neuron has saturated."""
     sides = []
     for j, (t, side) in enumerate(zip(centre, region, strict=True)):
         weights = [abs(w) for u in circuit.first_units.values() if (w := u.argument.weights.get(j))]
         reach = 3 * len(weights) / sum(weights, Fraction(0)) if weights else Fraction(1)
-        grain = Fraction(2) ** (reach.numerator.bit_length() - reach.denominator.bit_length() - 1)
+        grain = Fraction(2) ** (bits_of(reach) - 1)
         middle = round(t / grain) * grain if t in side else side.middle
         reach = round(reach / grain) * grain
         near = side if side.is_bounded else side & Interval(middle - reach, middle + reach)
@@ -175,7 +159,9 @@ def _is_finite(box: FloatBox) -> bool:
 def _polished(network: MLP, rough: Point, budget: Budget) -> Point:
     """More digits, and the exact point if it is rational."""
     fine = (
-        critical_point_near(network, rough.balls, budget) if network.weight_count < 2000 else None
+        critical_point_near(network, rough.balls, budget)
+        if network.weight_count < MAX_POLISHED_WEIGHTS
+        else None
     )
     return fine if fine and _hold_one_point(network, rough.balls, fine.balls) else rough
 
@@ -197,30 +183,11 @@ def _settle(
         return False
     inside = point.lies_in(region)
     if inside is None:
-        return _is_on_a_wall(network, point, region, budget)
+        return False
     near = [other for other in points if other.overlaps(point)]
     if inside and not near:
         points.append(point)
     return all(_hold_one_point(network, other.balls, point.balls) for other in near)
-
-
-def _is_on_a_wall(network: MLP, point: Point, region: Region, budget: Budget) -> bool:
-    """On a wall across which the slope is identically zero, a critical point of the wall is one."""
-    axes = range(network.inputs)
-    for j in axes:
-        for wall in (region[j].low, region[j].high):
-            if not (isinstance(wall, Fraction) and point.balls[j].overlaps(ball(wall))):
-                continue
-            x = [ClosedForm.of(wall) if i == j else ClosedForm.variable(i) for i in axes]
-            with suppress(NoClosedForm):
-                if partial_derivative(network, x, j).vanishes():
-                    others = [[int(i == k) for i in axes] for k in axes if k != j]
-                    face = network.restricted([wall * (i == j) for i in axes], others)
-                    rest = critical_point_near(face, point.balls[:j] + point.balls[j + 1 :], budget)
-                    twin = rest and (*rest.balls[:j], ball(wall), *rest.balls[j:])
-                    if twin and _hold_one_point(network, twin, point.balls):
-                        return True
-    return False
 
 
 def _simple_points(box: FloatBox) -> list[Vector]:

@@ -15,7 +15,7 @@ from symmorse.exact import Matrix, Vector, ball
 from symmorse.exact.intervals import Interval, is_infinite
 from symmorse.morse.pointwise import is_critical
 from symmorse.morse.structure.bounds import Region
-from symmorse.morse.structure.findings import PRECISION, Point, outward, simplest_between
+from symmorse.morse.structure.findings import PRECISION, Point, outward, short_fraction_in
 from symmorse.networks import MLP
 from symmorse.networks.circuit import Circuit
 
@@ -23,12 +23,17 @@ System = Callable[[Sequence[arb]], tuple[list[arb], arb_mat]]
 """Encloses F and its Jacobian, which has no more rows than columns."""
 
 MAX_STEPS = 60
+MAX_CENTRED_INPUTS = 64
+CONVERGED, NEGLIGIBLE = 2.0**-100, 2.0**-150
+"""The length of a last step, beside that of x and by itself."""
+LEAST_RADIUS = 2.0**-140
+"""Of Krawczyk's cube, beside the length of x: well above the rounding errors."""
 
 
 def centre_of(circuit: Circuit) -> Vector:
     """Where the first pre-activations are nearest zero; a centre of symmetry, if there is one."""
     forms = [unit.argument for unit in circuit.first_units.values()]
-    if not forms or circuit.inputs > 64:
+    if not forms or circuit.inputs > MAX_CENTRED_INPUTS:
         return (Fraction(0),) * circuit.inputs
     W = Matrix([form.row(range(circuit.inputs)) for form in forms])
     solution = (W.T @ W).solve(W.T @ Matrix.column([-form.bias for form in forms]))
@@ -104,16 +109,21 @@ def index_on(network: MLP, balls: Sequence[arb]) -> int | None:
 
 def made_exact(network: MLP, point: Point) -> Point:
     """Recognise a rational point. The balls must hold no other critical point."""
-    guess = [simplest_between(*outward(t)) for t in point.balls]
-    # Any interval holds fractions with denominators near the inverse root of its width.
-    is_short = all(
-        x.denominator**2 * t.rad() < 2**-12 for x, t in zip(guess, point.balls, strict=True)
-    )
-    if not is_short or not all(
-        t.contains(ball(x)) for x, t in zip(guess, point.balls, strict=True)
-    ):
-        return point
-    return Point.at(guess, point.index) if is_critical(network, guess).is_proved else point
+    guess = [short_fraction_in(*outward(t)) for t in point.balls]
+    x = [
+        t for t, b in zip(guess, point.balls, strict=True) if t is not None and b.contains(ball(t))
+    ]
+    is_exact = len(x) == len(guess) and is_critical(network, x).is_proved
+    return Point.at(x, point.index) if is_exact else point
+
+
+def newton_step(centre: Sequence[arb], residual: Sequence[arb], jacobian: arb_mat) -> list[arb]:
+    """The interval Newton operator, from F at a point of a box and its Jacobian over the box.
+
+    The result holds every zero of F in the box. It is not finite if the Jacobian may be singular.
+    """
+    step = jacobian.solve(_column(residual), nonstop=True).entries()
+    return [t - change for t, change in zip(centre, step, strict=True)]
 
 
 def _solve(system: System, x: list[arb], region: Region) -> tuple[arb, ...] | None:
@@ -125,7 +135,7 @@ def _solve(system: System, x: list[arb], region: Region) -> tuple[arb, ...] | No
             return None
         step = [-t.mid() for t in (inverse * _column(residual)).entries()]
         length = _norm(step)
-        if length <= 2.0**-100 * _norm(x) or length < 2.0**-150:
+        if length <= CONVERGED * _norm(x) or length < NEGLIGIBLE:
             break
         fraction = min(arb(1), (reach / length).mid(), *map(_room, x, step, region, strict=False))
         trial = [(t + fraction * d).mid() for t, d in zip(x, step, strict=True)]
@@ -148,7 +158,7 @@ def _krawczyk(
     if not all(r.is_finite() for r in residual):
         return None
     gain = _norm(inverse.entries())
-    radii = [(4 * abs(r) + 2.0**-140 * (1 + _norm(x)) / gain).upper() for r in residual]
+    radii = [(4 * abs(r) + LEAST_RADIUS * (1 + _norm(x)) / gain).upper() for r in residual]
     radius = max(radii)
     cube = _column([arb(0, radius)] * len(residual))
     balls = tuple((_column(x) + inverse * cube).entries())

@@ -1,11 +1,17 @@
 """Writing a scalar circuit as a composition, or as a sum in separate variables."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
+from itertools import islice, product
 
 from symmorse.exact import Matrix, Vector
+from symmorse.exact.intervals import Interval
+from symmorse.morse.structure.findings import Findings, Point
 from symmorse.networks.circuit import Circuit, Form, Unit
+
+MAX_LISTED = 2000
 
 
 class Cut:
@@ -85,3 +91,52 @@ def summands(circuit: Circuit) -> Iterator[tuple[list[int], Circuit]]:
             }
             part = circuit.with_outputs([Form(terms, output.bias * is_first)])
             yield axes, part.substituted(len(axes), values)
+
+
+def of_sum(parts: Iterable[Findings], order: Sequence[int]) -> Findings:
+    """The critical points of a sum in separate variables are the tuples of its parts' points.
+
+    `order` lists the inputs of the first part, then those of the second, and so on.
+    """
+    solved = []
+    for part in parts:
+        if part.complete and not part.points:
+            reason = "the variables separate, and one part has no critical point"
+            return Findings(reason, complete=True, is_exact=part.is_exact)
+        solved.append(part)
+    choices = [sorted(part.points, key=lambda point: point.index is not None) for part in solved]
+    points = tuple(
+        _joined(tuple(choice), order) for choice in islice(product(*choices), MAX_LISTED)
+    )
+    count = math.prod(map(len, choices))
+    all_known = all(part.complete for part in solved)
+    notes = [note for part in solved for note in part.notes]
+    if count > MAX_LISTED:
+        notes.append(f"Only {MAX_LISTED} of {count} proved critical points are listed.")
+    if points and points[0].index is None:
+        reason = "the variables separate, and one part has a degenerate critical point"
+    elif all_known:
+        reason = f"the variables separate into {len(solved)} parts, each solved completely"
+    else:
+        reason = "the variables separate, but one part may have further critical points"
+    return Findings(
+        reason,
+        points,
+        complete=all_known and count <= MAX_LISTED,
+        is_morse=all_known and not any(part.is_degenerate for part in solved),
+        values=sum((part.values for part in solved), Interval.point(0)),
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _joined(choice: tuple[Point, ...], order: Sequence[int]) -> Point:
+    """The Hessian is block diagonal, so the indices add."""
+    places = sorted(range(len(order)), key=order.__getitem__)
+    balls = [t for point in choice for t in point.balls]
+    exact = [t for point in choice for t in point.exact or ()]
+    indices = [point.index for point in choice if point.index is not None]
+    return Point(
+        tuple(balls[k] for k in places),
+        sum(indices) if len(indices) == len(choice) else None,
+        tuple(exact[k] for k in places) if len(exact) == len(order) else None,
+    )
