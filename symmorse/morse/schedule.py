@@ -15,8 +15,8 @@ FACTOR_OF_COMPOSITION = 0.8
 """First the inner and then the outer one; the rest joins their points."""
 OTHER_COORDINATES = 0.5
 ALGEBRA = 0.3
-BEFORE_FACTORING = 0.5
-"""With one input, isolating the roots of the derivative as it stands."""
+BEFORE_FACTORING, FACTORING = 0.3, 0.5
+"""With one input: the roots of the derivative as it stands, and then of its factors."""
 BRIEF_SEARCH = 0.3
 FAR_FIELD = 0.5
 LONG_SEARCH = 0.95

@@ -63,13 +63,12 @@ class Stretch:
         if not self.is_bounded:
             return max(terms, key=lambda term: (_centre(term[0][0]), term[0][1]))
 
-        def size(term: Term) -> arb:
+        def log_size(term: Term) -> arb:
             (rate, power), factor = term
-            return (
-                arb(abs(factor)).upper() * (self.middle * rate).exp() * self.middle**power
-            ).mid()
+            size = arb(factor).abs_upper().log() + self.middle * rate
+            return (size + self.middle.log() * power if power else size).mid()
 
-        return max(terms, key=size)
+        return max(terms, key=log_size)
 
     def collapsed(self, terms: Sequence[Term]) -> Term:
         """The sum as one term, of the leading scale."""

@@ -40,13 +40,13 @@ def test_real_roots_agree_with_flint(rational_roots, coefficients, side):
         ("(exp(t) - 2)**3", [(math.log(2), None)]),
         ("tanh(2*t) - tanh(t)", [(-0.5306375, 0), (0.5306375, 1)]),
         ("t*exp(-t**2)", [(-(0.5**0.5), 0), (0.5**0.5, 1)]),
-        ("exp(1e300*t) - 2e300*t", [(math.log(2) * 1e-300, 0)]),
+        ("exp(1e70*t) - 2e70*t", [(math.log(2) * 1e-70, 0)]),
     ],
 )
 def test_a_formula_is_decided_by_its_tails_and_factors(text, wanted):
     result = solved(shallow([1], [0], [1], formula(text)))
     assert result.complete and indices(result) == [index for _, index in wanted]
-    assert [p.x[0] for p in result.points] == pytest.approx([x for x, _ in wanted], rel=1e-6)
+    assert [p.x[0] for p in result.points] == pytest.approx([x for x, _ in wanted], rel=1e-6, abs=0)
 
 
 @pytest.mark.parametrize("name", ["silu", "mish", "gelu", "gelu_tanh"])

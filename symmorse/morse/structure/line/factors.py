@@ -23,6 +23,7 @@ from symmorse.networks.formula_bounds import formula_bounds
 from symmorse.networks.formula_proofs import holds_on
 
 _HIGHEST_DEGREE = 100
+_MOST_CALLS, _CALLS_PER_STEP = 1_500_000, 100
 
 
 def as_neuron(formula: Any, x: Any, budget: Budget) -> MLP | None:
@@ -42,7 +43,10 @@ def as_neuron(formula: Any, x: Any, budget: Budget) -> MLP | None:
 
 def by_factors(network: MLP, side: Interval, budget: Budget) -> Findings:
     t, slope = sympy.Symbol("t", real=True), LineFunction(network, 1, budget)
-    factors = attempt(lambda: _factors(network.formula([t])[0].diff(t), side, budget), budget)
+    calls = int(min(_MOST_CALLS, _CALLS_PER_STEP * budget.steps_left))
+    factors = attempt(
+        lambda: _factors(network.formula([t])[0].diff(t), side, budget), budget, calls
+    )
     points: list[Point] = []
     complete = factors is not None
     for factor, power in factors or ():
