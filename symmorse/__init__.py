@@ -35,7 +35,7 @@ from symmorse.networks import (
     save,
 )
 from symmorse.regions import DecisionPath, DecisionRegions
-from symmorse.report import as_data, as_latex, plot, save_html, save_plot, show
+from symmorse.report import LayerByLayer, as_data, as_latex, plot, save_html, save_plot, show
 from symmorse.statements import (
     KK,
     LP,
@@ -80,6 +80,7 @@ __all__ = [
     "Input",
     "InputError",
     "Layer",
+    "LayerByLayer",
     "Matrix",
     "MorseClass",
     "Network",

@@ -128,15 +128,17 @@ def escaped(text: str) -> str:
         base, accents = cluster[0], cluster[1:]
         if base in "#$%&_{}":
             return "\\" + base
+        if base == "^":
+            return r"\^{}"
         if accents and base in "aeiouAEIOU" and accents in ("\u0308", "\u0301"):
             return rf"\{_ACCENTS[accents][1]}{{{base}}}"
-        is_plain = " " <= base <= "~" and base not in "<>|\\~^" and not accents
+        is_plain = " " <= base <= "~" and base not in "<>|\\~" and not accents
         return base if is_plain else " " if base == "\n" else _PUNCTUATION.get(base)
 
     runs = groupby(_clusters(text), lambda cluster: in_text(cluster) is not None)
     return "".join(
         "".join(in_text(cluster) or "" for cluster in run)
         if is_text
-        else rf"\({mathematics(''.join(run).replace('^', '∧'))}\)"
+        else rf"\({mathematics(''.join(run))}\)"
         for is_text, run in runs
     )

@@ -18,12 +18,13 @@ from symmorse.report import (  # noqa: F401 (each registers its reports)
     of_topology,
 )
 from symmorse.report.data import as_data
+from symmorse.report.layer_by_layer import LayerByLayer
 from symmorse.report.outline import Outline, outline_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["as_data", "as_latex", "plot", "save_html", "save_plot", "show"]
+__all__ = ["LayerByLayer", "as_data", "as_latex", "plot", "save_html", "save_plot", "show"]
 
 
 def show(result: Any) -> None:

@@ -2,6 +2,7 @@ import os
 import shutil
 
 import matplotlib
+import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
@@ -111,3 +112,57 @@ def test_pages_work_offline_in_a_browser(browser, tmp_path, arguments, answer):
     assert max(page.evaluate(heights)) > 30
     if arguments == ["analyze"]:
         assert HOSTILE in page.inner_text("h1")
+
+
+FOLD = MLP.of([[[1, 1], [-1, -1]], [[1, 1], [0, 0]]], activation="relu", domain=(-1, 1))
+"""|x₁ + x₂| against 0: one class, cut in two by a tie."""
+
+
+def test_a_tie_between_two_pieces_of_one_class_shows():
+    ax = axes_of(symmorse.decision_regions(FOLD))
+    image = ax.images[0].get_array()
+    colours = {tuple(image[row, column]) for row, column in [(50, 50), (250, 249), (450, 450)]}
+    assert len(colours) == 3
+    assert "a tie between pieces" in [text.get_text() for text in ax.get_legend().get_texts()]
+    assert all(abs(sum(text.get_position())) > 0.7 for text in ax.texts)
+
+
+def test_a_name_lies_in_its_own_class():
+    network = example("rings")
+    for text in axes_of(symmorse.decision_regions(network)).texts:
+        place = getattr(text, "xy", text.get_position())
+        assert symmorse.regions.label_at(network, place) == int(text.get_text()[0])
+
+
+def test_a_surface_lies_on_its_level_set():
+    from symmorse.report.plots import surfaces
+
+    sides = np.array([[-2.0, 2], [-1.5, 3], [-4, 2]])
+    faces = surfaces.quadrilaterals(1 - np.square(surfaces.lattice(sides)).sum(0), sides)
+    assert np.linalg.norm(faces, axis=2) == pytest.approx(1, abs=0.02)
+    normals = np.cross(faces[:, 2] - faces[:, 0], faces[:, 3] - faces[:, 1])
+    assert abs(np.vecdot(normals, faces.mean(1)).sum()) / 6 == pytest.approx(
+        4 / 3 * np.pi, rel=0.03
+    )
+
+
+def test_a_whole_critical_curve_is_drawn():
+    crater = MLP.of([[[1, 0], [0, 1]], [[1, 1]], [[1]]], [[0, 0], [-1], [0]], "square", (-2, 2))
+    (curve,) = [k for k in axes_of(symmorse.critical_points(crater)).lines if "∇" in k.get_label()]
+    radii = np.hypot(*curve.get_data())
+    assert (abs(radii - 1) < 0.03).sum() > 300 and ((abs(radii - 1) < 0.03) | (radii < 0.03)).all()
+
+
+@pytest.mark.parametrize(
+    ("result", "title"),
+    [
+        (lambda: symmorse.analyze(FOLD, output=0), "piecewise-linear landscape"),
+        (lambda: symmorse.analyze(CASES / "regions" / "integer-3-8-8-3.json"), "Components"),
+        (lambda: symmorse.analyze(CASES / "regions" / "iris-4-16-16-3.json"), "central plane"),
+        (lambda: symmorse.analyze(example("narrow")), "Class C1"),
+        (lambda: symmorse.LayerByLayer(FOLD), "The domain"),
+        (lambda: symmorse.Graph((x := symmorse.Input(2)) + x.apply("tanh")), "Architecture"),
+    ],
+)
+def test_the_first_picture_shows_the_answer(result, title):
+    assert title in axes_of(result()).get_title()

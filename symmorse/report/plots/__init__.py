@@ -1,5 +1,6 @@
 """Pictures of results. Curves and colours are sampled in floats; marked points are proved."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -13,35 +14,38 @@ from matplotlib.figure import Figure
 from symmorse.analysis import Analysis
 from symmorse.errors import InputError
 from symmorse.files import PathLike, replacing
-from symmorse.morse import CriticalPoints
-from symmorse.networks import MLP, NeuralODE, NormalForm
-from symmorse.regions.result import DecisionPath, DecisionRegions
-from symmorse.report.plots import classes, diagrams, families, landscape, style, topology  # noqa: F401 (some only register their pictures)
-from symmorse.report.plots.panels import Panel, draws, panels
+from symmorse.networks import MLP, NormalForm
+from symmorse.report.layer_by_layer import LayerByLayer
+from symmorse.report.plots import (  # noqa: F401 (some only register their pictures)
+    architectures,
+    classes,
+    diagrams,
+    families,
+    flows,
+    landscape,
+    layer_images,
+    style,
+    topology,
+)
+from symmorse.report.plots.panels import Panel, panels
 from symmorse.statements import Checks, Ledger
 from symmorse.surveys import Survey
 
-draws(MLP)(diagrams.draw_architecture)
-draws(CriticalPoints)(landscape.draw_critical_points)
-draws(DecisionRegions)(classes.draw_regions)
-draws(DecisionPath)(classes.draw_path)
-draws(Ledger)(diagrams.draw_dependencies)
+_PLANAR_PYRAMIDS = [(2,) * depth for depth in (2, 3, 4)]
+_PANELS_PER_ROW = 3
+
 panels.register(Checks, lambda checks: panels(checks.network))
 panels.register(NormalForm, lambda form: panels(form.source))
 
 
 @panels.register
-def _of_flow(network: NeuralODE) -> list[Panel]:
-    return [] if network.is_symbolic else [partial(landscape.draw_trajectories, network)]
-
-
-@panels.register
 def _of_analysis(result: Analysis) -> list[Panel]:
-    is_small = result.network.inputs <= 2
-    critical = result.critical_points
-    has_points = critical and (critical.points or (is_small and not result.linear_regions))
-    parts = [is_small and result.regions, has_points and critical, result.network]
-    return [panel for part in parts for panel in panels(part)]
+    shown, network = result.window or result, result.network
+    critical = shown.critical_points
+    is_telling = critical and (critical.points or not shown.regions)
+    is_planar = isinstance(network, MLP) and network.layer_widths[:-1] in _PLANAR_PYRAMIDS
+    layers = panels(LayerByLayer(shown.network))[1:] if is_planar and network.outputs > 1 else []
+    return [*panels(shown.regions), *layers, *panels(is_telling and critical), *panels(network)]
 
 
 @panels.register
@@ -63,10 +67,12 @@ def _drawing(result: Any) -> Iterator[list[Panel]]:
 
 
 def _laid_out(result: Any, found: list[Panel], make_figure: Callable[..., Figure]) -> Figure:
-    size = (14, 8) if isinstance(result, Ledger) else (1 + 6.5 * len(found), 6)
+    rows = math.ceil(len(found) / _PANELS_PER_ROW)
+    columns = math.ceil(len(found) / rows)
+    size = (14, 8) if isinstance(result, Ledger) else (1 + 6.5 * columns, 6 * rows)
     figure = make_figure(figsize=size, layout="constrained")
-    for panel, ax in zip(found, figure.subplots(1, len(found), squeeze=False)[0], strict=True):
-        panel(ax)
+    for number, panel in enumerate(found, 1):
+        panel(figure.add_subplot(rows, columns, number))
     return figure
 
 

@@ -1,70 +1,20 @@
-"""Architectures, the dependency graph of the statements, and survey bars."""
+"""The dependency graph of the statements, and survey bars."""
 
-from collections.abc import Sequence
-from itertools import groupby, pairwise, product
+from itertools import groupby
 from typing import Any
 
 import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.patches import Patch
 
-from symmorse.exact import Floats
-from symmorse.networks import MLP, architecture, bottlenecks, normal_form
 from symmorse.report.plots import style
+from symmorse.report.plots.panels import draws
 from symmorse.statements import Ledger, Standing
 from symmorse.surveys import Survey
 
-MOST_NEURONS = 10
 
-
-def draw_architecture(network: MLP, ax: Axes) -> None:
-    """Kuehn and Kuntz's widths, beside those of the normal form where that differs."""
-    form = None if network.is_symbolic else normal_form(network)
-    changed = form.widths if form and not form.is_unchanged else ()
-    tallest = max(*network.widths, *changed)
-    own = ", its own normal form" if form and not changed else ""
-    # A block with no W̃ of its own passes its neurons straight on.
-    blocks = enumerate(network.blocks)
-    straight = {
-        2 * k + 1 for k, block in blocks if all(block.outer is not x for x in network.layers)
-    }
-    _columns(network.widths, straight, 0, tallest, f"{architecture(network)}{own}", ax)
-    if changed:
-        caption = f"normal form:\n{architecture(changed)}"
-        _columns(changed, set(), len(network.widths) + 0.5, tallest, caption, ax)
-    if bottlenecks(network.widths) or bottlenecks(changed):
-        ax.plot([], [], "s", color=style.VERMILION, ms=10, label="bottleneck")
-    ax.margins(0.08, 0.16)
-    ax.set_axis_off()
-    ax.set_title("Architecture")
-    style.legend_below(ax, drop=0)
-
-
-def _columns(
-    widths: Sequence[int], straight: set[int], left: float, tallest: int, caption: str, ax: Axes
-) -> None:
-    def heights(width: int) -> Floats:
-        # Wide layers keep their order on a logarithmic scale.
-        scaled = 1 + (MOST_NEURONS - 1) * np.log(width) / np.log(max(tallest, 2))
-        count = width if tallest <= MOST_NEURONS else min(width, round(scaled))
-        return np.arange(count) - (count - 1) / 2
-
-    columns = [[(left + k, y) for y in heights(width)] for k, width in enumerate(widths)]
-    edges: list[Any] = []
-    for k, (before, after) in enumerate(pairwise(columns)):
-        edges += zip(before, after, strict=True) if k in straight else product(before, after)
-    ax.add_collection(LineCollection(edges, colors="0.75", linewidths=0.6))
-    edge = min(tallest, MOST_NEURONS) / 2
-    for k, column in enumerate(columns):
-        marker, colour = ("s", style.VERMILION) if k in bottlenecks(widths) else ("o", style.BLUE)
-        ax.plot(*np.transpose(column), marker, color=colour, mec="white", ms=13)
-        ax.text(left + k, -edge, str(widths[k]), ha="center", va="top", fontsize=12)
-    ax.text(left + (len(widths) - 1) / 2, edge, caption, ha="center", va="bottom")
-    ax.update_datalim([(left, -edge), (left, edge)])
-
-
+@draws(Ledger)
 def draw_dependencies(ledger: Ledger, ax: Axes) -> None:
     """Statements that use or are used by another, from left to right, paper by paper."""
     graph = ledger.graph()

@@ -1,65 +1,61 @@
 """Networks in plain floats. Pictures use these; no verdict does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from symmorse.enclosure.flow import estimate_flow
+from symmorse.enclosure.rounding import Mask
 from symmorse.exact import Floats, nearest_float
 from symmorse.networks import (
-    MLP,
     Box,
-    Layer,
     Network,
-    NeuralODE,
+    has_flow,
     layered,
 )
 from symmorse.networks.walk import estimates
+from symmorse.networks.windows import window_of
 
-TIME_STEPS = 200
 POINTS_AT_ONCE = 8192
 LARGEST = 1e300
-
-
-def _affine(layer: Layer, h: Floats) -> Floats:
-    return np.asarray(layer.W.floats @ h + layer.b.floats)
-
-
-def layer_values(network: MLP, x: Floats) -> Iterator[tuple[Floats, Floats]]:
-    """Each layer before and after its activations, with a column per point."""
-    return estimates(network.layers, x)
-
-
-def trajectories(network: NeuralODE, x: Floats) -> Iterator[Floats]:
-    """The states at equal time steps from 0 to T, by the classical Runge–Kutta method."""
-
-    def field(t: float, h: Floats) -> Floats:
-        if isinstance(network.field, MLP):
-            return values(network.field, h)
-        symbols = {"t": np.float64(t), **dict(zip(network.state_names, h, strict=True))}
-        return np.array([f.estimate(symbols) + np.zeros(h.shape[1]) for f in network.field])
-
-    h, dt = _affine(network.lift, x), float(network.T) / TIME_STEPS
-    yield h
-    for t in dt * np.arange(TIME_STEPS):
-        k1 = field(t, h)
-        k2 = field(t + dt / 2, h + dt / 2 * k1)
-        k3 = field(t + dt / 2, h + dt / 2 * k2)
-        h = h + dt / 6 * (k1 + 2 * k2 + 2 * k3 + field(t + dt, h + dt * k3))
-        yield h
 
 
 def values(network: Network, x: Floats) -> Floats:
     """The outputs, with a column per point."""
     if x.shape[1] > POINTS_AT_ONCE:
         return np.hstack([values(network, half) for half in np.array_split(x, 2, axis=1)])
-    if isinstance(network, NeuralODE):
-        for h in trajectories(network, x):
-            end = h
-        return _affine(network.readout, end)
-    for _, h in layer_values(layered(network), x):
-        end = h
-    return end
+    if has_flow(network):
+        return estimate_flow(network, x)
+    *_, (_, outputs) = estimates(layered(network).layers, x)
+    return np.asarray(outputs)
+
+
+def resolution(network: Network, finest: int) -> int:
+    """The ticks per side that can be afforded."""
+    return finest // 4 if has_flow(network) and network.inputs > 1 else finest
+
+
+def may_vanish(field: Floats) -> Mask:
+    """The pixels in which a vector field, with its entries along axis 0, seems to reach zero.
+
+    That is where it is smaller than its change to a neighbour. It need not change sign there.
+    """
+    change = np.zeros(field.shape[1:])
+    for axis in range(change.ndim):
+        steps = np.linalg.norm(np.diff(field, axis=axis + 1), axis=0)
+        for ends in ((0, 1), (1, 0)):
+            padding = [ends if k == axis else (0, 0) for k in range(change.ndim)]
+            change = np.fmax(change, np.pad(steps, padding))
+    return np.asarray(np.linalg.norm(field, axis=0) <= 0.6 * change)
+
+
+def on_central_plane(network: Network) -> tuple[Network, str]:
+    """The network in its first two inputs, with the others at the middle of the window."""
+    sides = (network.domain or window_of(network)).sides
+    origin = [0, 0, *((low + high) / 2 for low, high in sides[2:])]
+    plane = network.restricted(origin, np.eye(network.inputs)[:2].tolist(), sides[:2])
+    return plane, f"on the central plane of R^{network.inputs} in x₁ and x₂"
 
 
 def floats(points: Sequence[Sequence[Any]], dimension: int) -> Floats:
@@ -68,12 +64,16 @@ def floats(points: Sequence[Sequence[Any]], dimension: int) -> Floats:
     return table.reshape(-1, dimension).clip(-LARGEST, LARGEST)
 
 
-def window(domain: Box | None, shown: Floats) -> Floats:
-    """A row (low, high) per input: the domain, or else a margin around the points to be shown."""
+def window(subject: Network | Box | None, shown: Floats) -> Floats:
+    """A row (low, high) per input: the domain, or else around the bends and the points."""
+    domain = subject.domain if isinstance(subject, Network) else subject
     if domain:
         return floats(domain.sides, 2)
+    if isinstance(subject, Network):
+        corners = floats(window_of(subject).sides, 2).T / 1.8
+        shown = np.vstack([shown, corners])
     low, high = (shown.min(0), shown.max(0)) if len(shown) else np.zeros((2, shown.shape[1]))
-    margin = np.maximum(2, np.maximum(0.4 * (high - low), 1e-6 * abs(high)))
+    margin = np.maximum(2 * (high == low), np.maximum(0.4 * (high - low), 1e-6 * abs(high)))
     return np.column_stack([low - margin, high + margin])
 
 
