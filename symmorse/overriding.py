@@ -16,7 +16,8 @@ def overridable[**P, T](engine: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(engine)
     def chosen(*arguments: P.args, **keywords: P.kwargs) -> T:
-        return (_STAND_INS.get() or {}).get(engine.__name__, engine)(*arguments, **keywords)
+        function: Callable[P, T] = (_STAND_INS.get() or {}).get(engine.__name__, engine)
+        return function(*arguments, **keywords)
 
     return chosen
 

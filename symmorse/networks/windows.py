@@ -68,7 +68,7 @@ def _front(network: Network) -> MLP:
 def _field_layers(ode: NeuralODE) -> list[Layer]:
     if isinstance(ode.field, tuple):
         return []
-    states = np.eye(ode.field.inputs)[-ode.states :]
+    states = np.eye(ode.field.inputs)[-ode.states :].tolist()
     return list(layered(ode.field).restricted([0] * ode.field.inputs, states).layers)
 
 

@@ -114,10 +114,10 @@ def block(value: Any, name: str = "") -> str:
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     brackets = ["[]"] if len(rows) == 1 else ["⎡⎤", *["⎢⎥"] * (len(rows) - 2), "⎣⎦"]
     lines = []
-    for k, (row, (left, right)) in enumerate(zip(rows, brackets, strict=True)):
+    for k, (row, pair) in enumerate(zip(rows, brackets, strict=True)):
         cells = (" " * (w - _width(cell)) + cell for cell, w in zip(row, widths, strict=True))
         start = prefix if k == (len(rows) - 1) // 2 else " " * _width(prefix)
-        lines.append(f"{start}{left}{'  '.join(cells)}{right}")
+        lines.append(f"{start}{pair[0]}{'  '.join(cells)}{pair[1]}")
     return "\n".join(lines)
 
 

@@ -34,7 +34,7 @@ def _text(cell: Cell) -> RenderableType:
 
 def _side_by_side(blocks: list[Text]) -> Iterator[Grid]:
     """As many in a row as fit."""
-    grid, used, row = Grid.grid(padding=(0, 3)), 0, []
+    grid, used, row = Grid.grid(padding=(0, 3)), 0, list[Text]()
     for block in blocks:
         width = max(map(len, block.plain.splitlines())) + 3
         if row and used + width > _FORMULA_WIDTH:

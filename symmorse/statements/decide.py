@@ -50,6 +50,9 @@ class Ordered(ABC):
     @abstractmethod
     def __lt__(self, other: Any) -> bool: ...
 
+    @abstractmethod
+    def __bool__(self) -> bool: ...
+
 
 @isolated()
 def holds(claim: Any, assuming: Iterable[Any] = ()) -> Verdict:
@@ -108,7 +111,7 @@ def nonzero(number: Any, assuming: Iterable[Any] = ()) -> Verdict:
 
 def _is_nonzero(number: Any) -> Verdict:
     if isinstance(number, Ordered):
-        return as_verdict(number != 0)
+        return as_verdict(bool(number))
     sign = _sign(number)
     if sign is None:
         return undecided("a value is not separated from zero")

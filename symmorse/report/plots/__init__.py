@@ -44,7 +44,9 @@ def _of_analysis(result: Analysis) -> list[Panel]:
     critical = shown.critical_points
     is_telling = critical and (critical.points or not shown.regions)
     is_planar = isinstance(network, MLP) and network.layer_widths[:-1] in _PLANAR_PYRAMIDS
-    layers = panels(LayerByLayer(shown.network))[1:] if is_planar and network.outputs > 1 else []
+    layers = (
+        panels(LayerByLayer(shown.classifier or network))[1:] if is_planar and shown.regions else []
+    )
     return [*panels(shown.regions), *layers, *panels(is_telling and critical), *panels(network)]
 
 

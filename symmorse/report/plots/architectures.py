@@ -80,7 +80,7 @@ def draw_graph(graph: Graph, ax: Axes) -> None:
         boxes.append(ax.text(0, row, f"{text:^18}", bbox=look, **font))
     for start, end in sorted(link for link in links if link[0] != link[1]):
         arrow = {"arrowstyle": "-|>", "color": "0.3"}
-        tail, head = (0.5, 0), (0.5, 1)
+        tail, head = (0.5, 0.0), (0.5, 1.0)
         if end > start + 1:
             arrow |= {"color": style.VERMILION, "connectionstyle": "arc3,rad=-0.6"}
             tail, head = (1.02, 0.3), (1.02, 0.7)

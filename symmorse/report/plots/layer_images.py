@@ -32,7 +32,12 @@ def _draw_image(network: MLP, depth: int, ax: Axes) -> None:
     flat = _in_the_plane(images[depth])
     labels = images[-1].argmax(0) if network.outputs > 1 else images[-1][0] > 0
     ax.scatter(
-        *flat, c=np.take(style.CLASS_COLOURS, labels, mode="wrap"), s=7, lw=0, rasterized=True
+        flat[0],
+        flat[1],
+        c=np.take(style.CLASS_COLOURS, labels, mode="wrap"),
+        s=7,
+        lw=0,
+        rasterized=True,
     )
     mesh, gap = flat.T.reshape(_DOTS, _DOTS, 2), (_DOTS - 1) // _LINES
     lines = [*mesh[::gap], *mesh.swapaxes(0, 1)[::gap]]

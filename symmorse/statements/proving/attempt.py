@@ -115,7 +115,7 @@ class _Family:
         assert isinstance(given, MLP | Graph)
         if given.domain is not None:
             raise InputError("prove is about all inputs, so the network must have no domain")
-        self.symbolic: Any = given
+        self.symbolic = given
         self.x = sympy.symbols(f"x1:{given.inputs + 1}", real=True)
         self.symbols: set[Any] = set()
         with_matrices(self.symbolic, self._noting_symbols)
@@ -157,7 +157,7 @@ def _candidates(
                     with suppress(InputError):
                         yield {**case, "network": centred(case["network"], case["x"])}
     if members and family.widths:
-        shape = {"widths": family.widths, "activations": members}
+        shape: dict[str, Any] = {"widths": family.widths, "activations": members}
         hunt = search(statement, timeout=budget.share(0.5), use_stored=False, **shape)
         if hunt.counterexample and isinstance(hunt.counterexample.get("network"), MLP):
             yield hunt.counterexample

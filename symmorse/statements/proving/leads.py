@@ -28,13 +28,13 @@ def leads(
     Each try after the first draws all `blocks` of symbols but one, so the gradient is linear.
     `member` is the activation that an abstract one stands for.
     """
-    at_zero = {}
+    at_zero: dict[Any, Any] = {}
     for sigma, jet in branch.neurons.values():
         known = member if member and isinstance(sigma, AnyActivation) else sigma
         exact = (known.exact(Fraction(0), order) for order in count())
         at_zero |= {s: sympy.Rational(x) for s, x in zip(jet, exact, strict=False) if x is not None}
     random = Random(0)
-    for free in [None, *blocks * _ROUNDS] if len(blocks) > 1 else [None]:
+    for free in [None, *list(blocks) * _ROUNDS] if len(blocks) > 1 else [None]:
         drawn = sorted(set().union(*blocks) - free, key=str) if free else []
         values = {symbol: sympy.Integer(random.choice([-2, -1, 1, 1, 2, 3])) for symbol in drawn}
         conditions = list(conditions_of(branch, at_zero | values, budget))

@@ -7,6 +7,7 @@ layer's slopes. The value, slope and curvature of each neuron become unknowns of
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import Any, NoReturn
 
@@ -30,7 +31,7 @@ from symmorse.verdict import Verdict, as_verdict, proved
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
-def with_matrices[N: (MLP, Graph)](network: N, change: Callable[[Matrix, str], Matrix]) -> N:
+def with_matrices(network: MLP | Graph, change: Callable[[Matrix, str], Matrix]) -> MLP | Graph:
     """The network with `change` applied to each matrix and bias, which it is given with a name."""
     numbers = (str(k).translate(_SUBSCRIPTS) for k in count(1))
     if isinstance(network, MLP):
@@ -44,7 +45,7 @@ def with_matrices[N: (MLP, Graph)](network: N, change: Callable[[Matrix, str], M
             return node
         k = next(numbers) if node.is_dense else ""
         matrices = tuple(change(W, f"W{k}") for W in node.matrices)
-        return type(node)(**vars(node) | {"matrices": matrices, "b": change(node.b, f"b{k}")})
+        return replace(node, matrices=matrices, b=change(node.b, f"b{k}"))
 
     return Graph(network.rebuilt(network.nodes[0], changed), network.domain)
 

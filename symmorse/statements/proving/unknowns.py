@@ -129,11 +129,11 @@ class UnknownMatrix(Matrix):
         return False
 
     @property
-    def rows(self) -> Any:  # type: ignore[override]
+    def rows(self) -> Any:
         return tuple(tuple(map(Unknown.of, row)) for row in written_out(self).tolist())
 
     @property
-    def entries(self) -> Any:  # type: ignore[override]
+    def entries(self) -> Any:
         return tuple(entry for row in self.rows for entry in row)
 
     def __getitem__(self, position: tuple[int, int]) -> Any:
@@ -151,7 +151,7 @@ class UnknownMatrix(Matrix):
         return UnknownMatrix([written_out(self).col_join(written_out(other))])
 
     @property
-    def T(self) -> Matrix:  # type: ignore[override]
+    def T(self) -> Matrix:
         return UnknownMatrix([factor.T for factor in reversed(self._factors)], f"{self._name}ᵀ")
 
     def __matmul__(self, other: Any) -> Any:
@@ -191,7 +191,7 @@ class UnknownMatrix(Matrix):
         return self.has_rank(min(self.shape))
 
     @property
-    def is_zero(self) -> bool:  # type: ignore[override]
+    def is_zero(self) -> bool:
         return not self.has_rank(1)
 
     def det(self) -> Any:
