@@ -87,7 +87,8 @@ class Layer:
         with at("b"):
             bias = Matrix.zeros(neurons, 1) if b is None else Matrix.column(b)
             if bias.shape != (neurons, 1):
-                raise InputError(f"has {bias.shape[0]} entries, but W has {neurons} rows")
+                hint = "; W may be transposed" * (bias.shape[0] == weights.shape[1])
+                raise InputError(f"has {bias.shape[0]} entries, but W has {neurons} rows{hint}")
         with at("activation"):
             activations = None if activation is None else per_neuron(activation, neurons)
         object.__setattr__(self, "W", weights)

@@ -72,6 +72,63 @@ READABLE = {
             DENSE,
         ],
     ),
+    "skip": (
+        [2, 3],
+        [DENSE, TANH, ("Add", ..., "n0"), ("Sub", "n1", ...), ("Mean", ..., "n0", w(3))],
+    ),
+    "joined": (
+        [2, 3],
+        [DENSE, TANH, ("Concat", ..., w(2, 1) * 0, "n0", {"axis": -1}), ("Sin", ...)],
+    ),
+    "split": (
+        ["N", 3],
+        [("Split", ..., [3], {"axis": 1}), ("Mul", ..., "n0"), ("Pow", ..., np.float32(3))],
+    ),
+    "quotient": (
+        ["N", 3],
+        [("Exp", ...), ("Div", "n0", ...), ("Max", ..., "n0", w(3)), ("Softsign", ...)],
+    ),
+    "reductions": (
+        [2, 3, 3],
+        [
+            ("ReduceMax", ..., {"axes": [1]}),
+            ("Mul", ..., "n0"),
+            ("ReduceL2", ..., {"axes": [-1], "keepdims": 0}),
+        ],
+    ),
+    "across the batch": ([2, 3], [("ReduceMean", ..., {"axes": [0]}), ("Sub", "n0", ...)]),
+    "layer norm": ([2, 2, 3], [("LayerNormalization", ..., w(3), w(3), {"epsilon": 0.1})]),
+    "instance norm": (["N", 2, 3], [("InstanceNormalization", ..., w(2), w(2))]),
+    "two-sided clip": (
+        ["N", 3],
+        [("Clip", ..., np.float32(-0.2), np.float32(0.3)), ("HardSwish", ...)],
+    ),
+    "reversed clip": (["N", 3], [("Clip", ..., np.float32(0.3), np.float32(-0.2))]),
+    "padded": (
+        ["N", 4],
+        [("Pad", ..., [0, 2, 0, -1], np.float32(0.5)), ("Tile", ..., [1, 2]), TANH],
+    ),
+    "elements": (
+        ["N", 3],
+        [
+            ("GatherElements", ..., [[2, 0]], {"axis": 1}),
+            TANH,
+            ("ScatterElements", "n0", [[1, -1]], ..., {"axis": 1}),
+        ],
+    ),
+    "reflected": (["N", 4], [("Pad", ..., [0, 2, 0, 1], {"mode": "reflect"}), ("Celu", ...)]),
+    "einsum": (
+        ["N", 3],
+        [DENSE, ("Einsum", "n0", w(3, 2, 3), ..., {"equation": "...i,ikj,...j->...k"})],
+    ),
+    "grouped": (
+        ["N", 4, 3],
+        [("Conv", ..., w(6, 2, 2), w(6), {"group": 2}), ("GlobalAveragePool", ...)],
+    ),
+    "positive weights": (
+        ["N", 3],
+        [("Softplus", w(3, 3)), ("Softmax", ...), ("MatMul", "n0", ...)],
+    ),
     "computed weights": (
         ["N", 3],
         [
@@ -158,6 +215,11 @@ def test_old_broadcast_and_initializers_listed_as_inputs(read):
 @pytest.mark.parametrize(
     ("steps", "message"),
     [
+        ([("Greater", ..., np.float32(0)), ("Where", ..., "n0", w(3))], "node 'n2'.*comparison"),
+        ([("RandomNormal", {"shape": [3]}), ("Add", "n0", ...)], "node 'n1' .RandomNormal"),
+        ([("ConstantOfShape", [10**6, 10**6]), ("Add", "n0", ...)], "over the limit"),
+        ([("Expand", ..., [10**6, 10**6, 3])], "over the limit"),
+        ([("Binarizer", ..., {"domain": "ai.onnx.ml"})], "multilabel"),
         ([("Hardmax", ...)], "node 'n1' .Hardmax.*cannot be read"),
         ([("Relu", ..., {"domain": "other"})], "cannot be read"),
         ([("Softmax", ...), DENSE], "node 'n2'.*follows a Softmax"),
@@ -208,6 +270,70 @@ def test_tensors_are_decoded_as_onnx_decodes_them(read, kind, raw):
     model.graph.initializer[0].CopyFrom(tensor)
     expected = onnx.numpy_helper.to_array(tensor).astype(np.float64).T
     assert np.array_equal(read(model).layers[0].W.floats, expected)
+
+
+def test_training_mode_is_refused_in_older_operator_sets(read):
+    with_statistics = onnx_model(["N", 3], NORM, opset=13)
+    with_statistics.graph.node[0].output.extend(["mean", "variance", "a", "b"])
+    for model in (with_statistics, onnx_model(["N", 3], ("Dropout", ...), opset=6)):
+        with pytest.raises(InputError, match="training mode"):
+            read(model)
+
+
+def test_a_label_does_not_make_a_hidden_layer_the_output(read):
+    model = onnx_model(["N", 3], DENSE, TANH, DENSE, ("ArgMax", ..., {"axis": 1}))
+    model.graph.output.append(onnx.helper.make_empty_tensor_value_info("n3"))
+    assert read(model).layer_widths == (3, 3, 3)
+    model.graph.output[1].name = "n2"
+    with pytest.raises(InputError, match="needs one output"):
+        read(model)
+
+
+@pytest.mark.parametrize(("opset", "gamma"), [(5, 1.0507), (6, 1.05070102214813232421875)])
+def test_the_defaults_of_selu_changed_in_operator_set_6(read, opset, gamma):
+    network = read(onnx_model(["N", 1], ("Selu", ...), opset=opset))
+    assert network.exact_value([1]) == (float(np.float32(gamma)),)
+
+
+def test_a_cast_to_half_precision_is_noted(read):
+    assert "float16" in " ".join(read(onnx_model(["N", 3], ("Cast", ..., {"to": 10}))).notes)
+
+
+def gelu(divisor):
+    one, half = np.float32(1), np.float32(0.5)
+    gate = [("Div", ..., np.float32(divisor)), ("Erf", ...), ("Add", ..., one)]
+    return [*gate, ("Mul", "n1", ...), ("Mul", ..., half)]
+
+
+def normalised(x, epsilon, mean="ReduceMean"):
+    total = [("Pow", x, np.float32(2)), (mean, ..., {"axes": [-1]})]
+    return [*total, ("Add", ..., np.float32(epsilon)), ("Sqrt", ...), ("Div", x, ...)]
+
+
+CENTRED = [("ReduceMean", ..., {"axes": [-1]}), ("Sub", "n1", ...)]
+
+
+@pytest.mark.parametrize(
+    ("steps", "described"),
+    [
+        (gelu(2**0.5), "3-3-3 gelu MLP"),
+        (gelu(1.4), "3-3-3 erf(t) network with 1 product"),
+        ([("Sigmoid", ...), ("Mul", ..., "n1")], "3-3-3 silu MLP"),
+        ([("Sigmoid", ...), ("Mul", ..., "n0")], "3-3-3 sigmoid network with 1 product"),
+        ([("Softplus", ...), TANH, ("Mul", "n1", ...)], "3-3-3 mish MLP"),
+        ([*CENTRED, *normalised("n3", 0.1)], "3-3-3 network with 1 LayerNorm"),
+        (normalised("n1", 0.1), "3-3-3 network with 1 RMSNorm"),
+        (
+            normalised("n1", 0.1, "ReduceSumSquare"),
+            "3-3-3 square, t**(-1/2) network with 1 product",
+        ),
+        ([("Relu", ...), ("Min", ..., np.float32(0.5))], "3-3-3 network with 1 clip"),
+    ],
+)
+def test_steps_that_are_written_out_are_recognised_only_when_they_fit(read, steps, described):
+    model = onnx_model(["N", 3], DENSE, *steps, DENSE, opset=13)
+    assert str(read(model)) == described
+    assert_agrees_with_onnxruntime(read(model), model)
 
 
 def test_gzip_and_external_data(read, tmp_path):

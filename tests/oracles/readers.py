@@ -1,6 +1,7 @@
 """What the tests of the readers share: a network's values, and ONNX models built in a line."""
 
 import numpy as np
+import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from symmorse.enclosure.point import values_at
@@ -39,8 +40,7 @@ def onnx_model(shape, *steps, opset=17):
 
 
 def assert_agrees_with_onnxruntime(network, model):
-    import onnxruntime
-
+    onnxruntime = pytest.importorskip("onnxruntime")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 4
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL

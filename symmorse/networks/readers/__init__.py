@@ -1,11 +1,12 @@
 """Reading networks from files and live models, and writing them."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from symmorse.errors import InputError, at, quoted
+from symmorse.exact import Number
 from symmorse.files import PathLike, write_text
 from symmorse.networks.graph import Network
 from symmorse.networks.layers import ActivationLike
@@ -29,12 +30,27 @@ PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".joblib", ".ckpt", ".bin")
 
 
 @isolated()
-def load(source: Any, activation: ActivationLike = None) -> Network:
+def load(
+    source: Any,
+    activation: ActivationLike = None,
+    *,
+    inputs: int | Sequence[int] | None = None,
+    times: Sequence[Number] | None = None,
+) -> Network:
     """Read a path, a dictionary in the file format, a state dict, or a live model.
 
     A live model is a PyTorch module or a scikit-learn MLP; a Network is returned as it is.
     `activation` is for sources that name none: state dicts, safetensors, npz and NNet.
+
+    For a PyTorch module, `inputs` is the width or shape of one sample, if that cannot be found by
+    trying. With `times`, a start and an end, the module is a field, and its flow is read.
     """
+    if pytorch.is_module(source):
+        _refuse(activation)
+        with at("PyTorch module"):
+            return pytorch.from_module(source, inputs, times)
+    if inputs is not None or times is not None:
+        raise InputError("inputs and times are only for PyTorch modules")
     if isinstance(source, str | os.PathLike):
         return _read(Path(source), activation)
     if isinstance(source, Mapping) and state_dicts.is_state_dict(source):
@@ -45,9 +61,6 @@ def load(source: Any, activation: ActivationLike = None) -> Network:
         return source
     if isinstance(source, Mapping):
         return from_data(source)
-    if pytorch.is_module(source):
-        with at("PyTorch module"):
-            return pytorch.from_module(source)
     if scikit.is_estimator(source):
         with at("scikit-learn model"):
             return scikit.from_estimator(source)

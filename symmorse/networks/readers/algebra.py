@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -143,6 +143,7 @@ def matmul(left: Any, right: Any) -> Tensor:
     if rows.shape[-1] != columns.shape[-2]:
         given, taken = (rows.shape[-1], columns.shape[-2])[:: 1 if isinstance(left, Tensor) else -1]
         raise InputError(f"takes {taken} values, but {given} come in")
+    product: Tensor
     if _is_one_matrix(columns):
         product = rows.times(columns.reshape(columns.shape[-2:]), rows.index)
     elif _is_one_matrix(rows):  # WX is (XᵀWᵀ)ᵀ
@@ -153,6 +154,27 @@ def matmul(left: Any, right: Any) -> Tensor:
         product = total(multiply(rows.reshape((*rows.shape, 1)), spread), [-2])
     stack = np.broadcast_shapes(rows.shape[:-2], columns.shape[:-2])
     return product.reshape((*stack, *left.shape[-2:-1], *(right.shape[-1:] * (right.ndim > 1))))
+
+
+def contract(factors: Sequence[Any], terms: Sequence[str], wanted: str) -> Tensor:
+    """Einstein's sum, with a letter per axis. Each letter is summed once no later factor has it."""
+    if any(len(set(term)) < len(term) for term in terms):
+        raise InputError("a letter that occurs twice in one factor cannot be read")
+    letters = [*dict.fromkeys(wanted + "".join(terms))]
+
+    def spread(term: str, x: Any) -> Any:
+        x = x.transpose(np.argsort([letters.index(letter) for letter in term]))
+        return np.expand_dims(x, [k for k, letter in enumerate(letters) if letter not in term])
+
+    pairs = sorted(zip(factors, terms, strict=True), key=lambda p: not isinstance(p[0], Tensor))
+    product: Any = None
+    for number, (factor, term) in enumerate(pairs, 1):
+        factor = moved(partial(spread, term), factor)
+        product = factor if product is None else multiply(product, factor)
+        needed = wanted + "".join(term for _, term in pairs[number:])
+        if axes := [k for k, c in enumerate(letters) if c in term and c not in needed]:
+            product = total(product, axes, keep=True)
+    return product.reshape(product.shape[: len(wanted)])  # type: ignore[no-any-return]
 
 
 def convolve(x: Tensor, kernels: Any, bias: Any, groups: int, *window: Any) -> Tensor:

@@ -46,7 +46,7 @@ class Entries(Node):
         sources = tuple(dict.fromkeys(source for part in parts for source in part.sources))
         places = dict(zip(sources, _places(sources), strict=True))
         orders = (
-            np.concatenate([*map(places.get, part.sources), [NOWHERE]])[part.order]
+            np.append(np.hstack([places[source] for source in part.sources]), NOWHERE)[part.order]
             for part in parts
         )
         order = np.concatenate([*orders, [NOWHERE]])[self.order]
@@ -92,13 +92,11 @@ def each(values: Any, size: int) -> Numbers:
 
 def exact(values: Any) -> Numbers:
     """Arrays are read as stored, and Python's numbers as typed."""
-    if not isinstance(values, np.ndarray | np.generic):
-        array, convert = np.array(values, object), rational
-    elif values.dtype == object:
+    is_stored = isinstance(values, np.ndarray | np.generic)
+    if is_stored and values.dtype == object:
         return np.asarray(values)
-    else:
-        array, convert = doubles(values), Fraction
-    numbers = map(convert, array.ravel().tolist())
+    array = doubles(values) if is_stored else np.array(values, object)
+    numbers = map(Fraction if is_stored else rational, array.ravel().tolist())
     # Whole numbers stay ints, whose arithmetic is many times quicker.
     simplest = [x.numerator if x.denominator == 1 else x for x in numbers]
     return np.array(simplest, object).reshape(array.shape)

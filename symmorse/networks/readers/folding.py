@@ -64,12 +64,14 @@ def _folded(output: Node) -> Node:
             case Input():
                 new[node] = node
             case Entries():
-                is_only_reader = readers[node.sources[0]] == 1 and isinstance(sources[0], Affine)
                 step = node.reading(sources).opened()
-                if is_chain:
-                    new[node] = _in_chain(step)
-                else:
-                    new[node] = _after(step) if is_only_reader and len(sources) == 1 else step
+                match sources:
+                    case _ if is_chain:
+                        new[node] = _in_chain(step)
+                    case [Affine(size=size)] if readers[node.sources[0]] == 1 and size >= step.size:
+                        new[node] = _after(step)
+                    case _:
+                        new[node] = step
             case Affine():
                 new[node] = _before(node.reading(sources))
             case _:
@@ -130,7 +132,7 @@ def _written(node: Node) -> Node:
         return node
     if node.is_in_place and (node.scale == 1).all() and not node.shift.any():
         return node.sources[0]
-    return _before(node.affine(Layer(_identity(node.size))))
+    return _before(Affine((node,), node.size, (_identity(node.size),), Matrix.zeros(node.size, 1)))
 
 
 def _rows(W: Matrix, order: Indices) -> Matrix:

@@ -50,7 +50,7 @@ def leaky(x: Tensor, slopes: Any) -> Tensor:
 
 
 def elu(x: Tensor, alpha: Any = 1, scale: Any = 1) -> Tensor:
-    return scaled(x.apply({"name": "elu", "alpha": alpha}), scale)
+    return multiply(x.apply({"name": "elu", "alpha": alpha}), scale)
 
 
 def celu(x: Tensor, alpha: Any = 1) -> Tensor:

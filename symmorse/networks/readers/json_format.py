@@ -102,8 +102,8 @@ def _flow(data: Any, other_keys: Sequence[str] = ()) -> NeuralODE:
     with at("field"):
         field = _field(data["field"])
     time = data["field"].get("time", False) if isinstance(data["field"], Mapping) else False
-    given = {key: value for key, value in data.items() if key not in other_keys}
-    return NeuralODE(**given | {"field": field}, time=time)
+    given = {key: data[key] for key in ("b", "b_out", "T") if key in data}
+    return NeuralODE(data["W"], field, data["W_out"], time=time, **given)
 
 
 def _field(data: Any) -> MLP | Graph | Sequence[Any]:

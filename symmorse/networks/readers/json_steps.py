@@ -115,10 +115,10 @@ def _wired(step: Mapping[str, Any], sources: Sequence[Node]) -> Node:
                 return x[as_list(entries)]
         case {"scale": factors}:
             with at("scale"):
-                return x * factors
+                x *= factors
         case {"shift": offsets}:
             with at("shift"):
-                return x + offsets
+                x += offsets
         case {"clip": [lower, upper]}:
             return x.clip(lower, upper)
         case {"clip": other}:

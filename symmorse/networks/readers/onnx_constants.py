@@ -79,7 +79,8 @@ def _by_reference(step: Step, inputs: list[Any]) -> Any:
             raise InputError("the size of its result is not known")
         require_weights(math.prod(size.dim_value for size in sizes))
         graph = helper.make_graph([node], "", [], [helper.make_empty_tensor_value_info("y")])
-        return np.asarray(ReferenceEvaluator(graph, {"": step.opset}).run(["y"], given)[0])
+        (y,) = ReferenceEvaluator(graph, {"": step.opset}).run(["y"], given)
+        return np.asarray(y)
     except InputError:
         raise
     except Exception as error:  # onnx raises a dozen kinds for a node that breaks its rules

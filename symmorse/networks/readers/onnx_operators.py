@@ -18,11 +18,11 @@ from symmorse.networks.readers.onnx_shapes import MOVES, Step, choose, constant,
 from symmorse.networks.readers.tensors import Tensor
 
 LABEL_TAIL = {*MOVES, "Cast", "ai.onnx.ml.ArrayFeatureExtractor", "ai.onnx.ml.LabelEncoder"}
-ANY_OPERAND = {*"Add Sub Mul Div Pow Sum Mean Max Min MatMul Gemm Where".split()}  # noqa: SIM905
+ANY_OPERAND = {*"Add Sub Mul Div Pow Sum Mean Max Min MatMul Gemm Einsum Where".split()}  # noqa: SIM905
 """The others need the data as their first input."""
 
 TRAINING = "is in training mode; export the model for inference"
-LARGEST = np.finfo(np.float32).max
+LARGEST = float(np.finfo(np.float32).max)
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,22 @@ def _gemm(step: Step, A: Any, B: Any, C: Any = None) -> Tensor:
         step.number("beta", 1),
     )
     return product if C is None or not beta else add(product, scaled(C, beta))
+
+
+def _einsum(step: Step, *factors: Any) -> Tensor:
+    equation = step.attributes["equation"].decode().replace(" ", "")
+    sources, is_explicit, wanted = equation.partition("->")
+    spare = "αβγδεζηθ"  # for the axes of an ellipsis, from the last
+    terms = []
+    for term, factor in zip(sources.split(","), factors, strict=True):
+        terms.append(term.replace("...", spare[: factor.ndim - len(term) + 3][::-1]))
+    letters = "".join(terms)
+    stack = "".join(letter for letter in reversed(spare) if letter in letters)
+    once = sorted(
+        letter for letter in letters if letters.count(letter) == 1 and letter not in stack
+    )
+    wanted = wanted.replace("...", stack) if is_explicit else stack + "".join(once)
+    return algebra.contract(factors, terms, wanted)
 
 
 def _conv(step: Step, x: Tensor, kernels: Any, bias: Any = None) -> Tensor:
@@ -231,6 +247,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "Mean": lambda step, *terms: divide(_variadic(add, step, *terms), len(terms)),
     "MatMul": lambda _, left, right: algebra.matmul(left, right),
     "Gemm": _gemm,
+    "Einsum": _einsum,
     "Conv": _conv,
     "GlobalAveragePool": lambda _, x: algebra.mean(x, range(2, x.ndim), keep=True),
     "BatchNormalization": _batch_norm,

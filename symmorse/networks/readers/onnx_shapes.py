@@ -118,13 +118,23 @@ def _pad(step: Step, x: Any, pads: Any = None, value: Any = None, axes: Any = No
     return moved(padded, x, step.number("value", 0) if value is None else value)
 
 
-def _scatter_nd(step: Step, x: Any, indices: Any, updates: Any) -> Any:
+def _elements(step: Step, indices: Any) -> tuple[Any, ...]:
+    """The places that GatherElements and ScatterElements mean."""
+    places = [*np.indices(indices.shape, sparse=True)]
+    places[step.attributes.get("axis", 0)] = indices
+    return tuple(places)
+
+
+def _scatter(step: Step, x: Any, indices: Any, updates: Any) -> Any:
     if step.attributes.get("reduction", b"none") != b"none":
         raise InputError("can be read only without a reduction")
 
+    constant(indices)
+
     def scattered(old: Any, new: Any) -> Any:
         result = old.copy()
-        result[*np.moveaxis(constant(indices), -1, 0)] = new
+        is_nd = step.operator == "ScatterND"
+        result[(*np.moveaxis(indices, -1, 0),) if is_nd else _elements(step, indices)] = new
         return result
 
     return moved(scattered, x, updates)
@@ -174,5 +184,7 @@ MOVES: dict[str, Callable[..., Any]] = {
     "Split": _split,
     "Concat": _concat,
     "Pad": _pad,
-    "ScatterND": _scatter_nd,
+    "ScatterND": _scatter,
+    "ScatterElements": _scatter,
+    "GatherElements": _of_first(lambda step, x, indices: x[_elements(step, indices)]),
 }

@@ -82,7 +82,7 @@ def clip(node: Node, sign: int, bound: Fraction) -> Node | None:
     if scale != -sign or sign * (other - bound) <= 0 or not (a := argument(rectified, RELU)):
         return None
     # The node is other − sign·relu(a), which is x = other − sign·a as far as that bound.
-    known = [x for s, c, x in multiples(a) if (s, c) == (-sign, sign * other)]
+    known = [x for s, c, x in multiples(a) if s == -sign and c == sign * other]
     return (known[-1] if known else rescaled(a, -sign, other)).clip(*sorted([bound, other]))
 
 
@@ -127,7 +127,7 @@ def _under_mish(gate: Node) -> Node | None:
     if not (inner := argument(gate, TANH)):
         return None
     scale, shift, smooth = stripped(inner)
-    return argument(smooth, SOFTPLUS) if (scale, shift) == (1, 0) else None
+    return argument(smooth, SOFTPLUS) if scale == 1 and not shift else None
 
 
 def _is_near(found: Sequence[Fraction], wanted: Sequence[float]) -> bool:
@@ -161,7 +161,7 @@ def _centred(node: Node) -> Node | None:
     if not _is_sum(node) or not (mean := _repeated(node.sources[1])):
         return None
     x, (scale, shift, total) = node.sources[0], stripped(mean)
-    return x if _summed(total) is x and (scale * x.size, shift) == (-1, 0) else None
+    return x if _summed(total) is x and scale * x.size == -1 and not shift else None
 
 
 def _repeated(node: Node) -> Node | None:

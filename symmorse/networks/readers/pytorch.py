@@ -1,194 +1,108 @@
-"""Live PyTorch modules. Their `forward` is traced, so the order of the layers is never guessed."""
+"""Live PyTorch modules. One real forward pass is recorded, and further ones check the result."""
 
-from collections.abc import Callable
-from importlib import import_module
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from symmorse.errors import InputError, at, quoted
-from symmorse.networks.mlp import MLP
-from symmorse.networks.readers.chain import Chain
-from symmorse.networks.readers.sources import STORED
-from symmorse.networks.readers.state_dicts import as_array
+from symmorse.exact import Number
+from symmorse.networks.graph import Network, in_order
+from symmorse.networks.operations import Flow
+from symmorse.networks.readers.sources import MAX_WIDTH, require_weights, require_width
+from symmorse.networks.readers.torch_checking import about_the_solver, compare
+from symmorse.networks.readers.torch_model import Model, Shape, probe
+from symmorse.networks.readers.torch_running import ForwardFails, torch
 
-EVALUATION = "Dropout and batch normalisation are read as in evaluation mode."
-RESHAPES = {"flatten", "view", "reshape", "squeeze", "unsqueeze"}
-ACTIVATIONS = {"relu", "tanh", "sigmoid", "silu", "mish", "exp", "sin", "cos", "erf"}
-SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
-UNCHANGED = {"contiguous", "clone", "float", "double"}
+SMALL_WIDTHS = range(1, 13)
 
 
 def is_module(source: Any) -> bool:
-    return hasattr(source, "state_dict") and hasattr(source, "forward")
+    is_exported = hasattr(source, "graph_signature") and hasattr(source, "module")
+    return is_exported or (hasattr(source, "state_dict") and hasattr(source, "forward"))
 
 
-def from_module(module: Any) -> MLP:
-    generator = import_module("torch").get_rng_state
-    before = generator()
-    network = _follow(_trace(module))
-    if not before.equal(generator()):
-        raise InputError("its forward draws random numbers, so it is not a fixed map")
-    return network
+def from_module(
+    module: Any, inputs: int | Sequence[int] | None = None, times: Sequence[Number] | None = None
+) -> Network:
+    module = module if hasattr(module, "forward") else module.module()
+    require_weights(
+        sum(p.numel() for p in module.parameters() if not torch.nn.parameter.is_lazy(p))
+    )
+    with np.errstate(all="ignore"):
+        # Finding the shape runs a copy of its own, so the recorded pass is that copy's first.
+        shape, notes = _input_shape(Model(module, times), inputs)
+        model = Model(module, times)
+        output, rounding = model.trace(shape)
+        output = output.noting(*sorted(model.sandbox.notes), *notes)
+        network = output.network()
+        compare(model, shape, network, output, rounding)
+        if not any(isinstance(node, Flow) for node in in_order(output.node)):
+            return network
+        return output.noting(about_the_solver(model, shape, network, output)).network()
 
 
-def _follow(traced: Any) -> MLP:
-    """Follows one sample, a flat vector, through the traced steps."""
-    start, *nodes, output = traced.graph.nodes
-    runner = import_module("torch.fx").Interpreter(traced)
-    variable = []
-    for node in nodes:
-        if all(source in runner.env for source in node.all_input_nodes):
-            runner.env[node] = _run(runner, node)
-        else:
-            variable.append(node)
-
-    chain = Chain.start(_input_width(variable, runner.env), STORED)
-    batch: tuple[int, ...] = (1,)
-    latest, sizes = start, set()
-    for node in variable:
-        runner.env[latest] = import_module("torch").zeros(*batch, chain.width)
-        sources = [s for s in node.all_input_nodes if s is start or s in variable]
-        data = [source for source in sources if source not in sizes]
-        if not data or _name(node) == "size" or node.args[1:] == ("shape",):
-            runner.env[node] = _run(runner, node)
-            sizes.add(node)
-            continue
-        shape = tuple(_run(runner, node).shape) if _name(node) in RESHAPES else None
-        with at(_place(node)):
-            if data != [latest] or [*node.args, *node.kwargs.values()].count(latest) > 1:
-                raise InputError("joins or follows a branch; only a chain of layers can be read")
-            if shape is not None:
-                if (shape or (1,)) not in ((chain.width,), (1, chain.width)):
-                    raise InputError(f"reshapes {chain.width} values to {shape}, not to one row")
-                batch = shape[:-1]
-            elif sources != data:
-                raise InputError("computes with the size of the data")
-            elif node.op == "call_module":
-                chain = _batch_norm(chain, traced.get_submodule(node.target))
-            elif _name(node) not in UNCHANGED:
-                chain = _call(chain, node, runner, runner.env[latest])
-        latest = node
-    if output.args != (latest,):
-        raise InputError(f"forward must return the last step alone, got {quoted(output.args[0])}")
-    return chain.network()
+def _input_shape(model: Model, inputs: int | Sequence[int] | None) -> tuple[Shape, list[str]]:
+    """A module does not say what it takes, so the likely widths are tried."""
+    module = model.sandbox.module
+    if inputs is None and (exported := _exported_shape(module)):
+        return exported, []
+    sizes = [n for t in (*module.parameters(), *module.buffers()) for n in reversed(t.shape)]
+    widths = dict.fromkeys([*sizes, *SMALL_WIDTHS, *(n - 1 for n in sizes)])
+    samples = [(n,) for n in widths if 0 < n <= MAX_WIDTH] if inputs is None else [_sample(inputs)]
+    failures = []
+    for batch in ((1,), ()):
+        outputs = {}
+        for sample in samples:
+            try:
+                outputs[*batch, *sample] = model.values(probe((*batch, *sample)))
+            except ForwardFails as failure:
+                failures.append(f"on the shape {(*batch, *sample)} it raises {failure}")
+        if outputs := {shape: y for shape, y in sorted(outputs.items()) if y.size}:
+            shape = _likeliest(outputs)
+            note = (
+                f"The input is taken to have {shape[-1]} entries, though the forward takes others."
+            )
+            return shape, [note] * (len(outputs) > 1)
+    advice = "; give the shape of one sample, as in load(model, inputs=(1, 28, 28))"
+    cause = failures[0] if failures else "it returns nothing"
+    raise InputError(f"its forward cannot be run: {cause}{advice * (inputs is None)}")
 
 
-def _input_width(nodes: list[Any], constants: dict[Any, Any]) -> int:
-    for node in nodes:
-        if _name(node) in ("linear", "matmul") and node.args[1:] and node.args[1] in constants:
-            return int(constants[node.args[1]].shape[-1 if _name(node) == "linear" else 0])
-    raise InputError("has no Linear layer that torch.fx can trace; export it to ONNX")
+def _sample(inputs: Any) -> Shape:
+    sizes = inputs if isinstance(inputs, Sequence) else [inputs]
+    if not sizes or not all(isinstance(n, Integral) and int(n) > 0 for n in sizes):
+        raise InputError(f"inputs: expected a width or the shape of a sample, got {quoted(inputs)}")
+    with at("inputs"):
+        require_width(math.prod(map(int, sizes)))
+    return tuple(map(int, sizes))
 
 
-def _run(runner: Any, node: Any) -> Any:
-    try:
-        return runner.run_node(node)
-    except (RuntimeError, IndexError, TypeError, ValueError) as error:
+def _exported_shape(module: Any) -> Shape | None:
+    if not isinstance(module, torch.fx.GraphModule):
+        return None
+    match [node.meta.get("val") for node in module.graph.find_nodes(op="placeholder")]:
+        case [torch.Tensor() as example]:
+            return tuple(n if isinstance(n, int) else n.node.hint for n in example.shape)
+    return None
+
+
+def _likeliest(outputs: dict[Shape, Any]) -> Shape:
+    """Not a width whose last entries are ignored, or that is broadcast or split into samples."""
+    distinct: dict[bytes, Shape] = {}
+    for shape, y in outputs.items():
+        distinct.setdefault(y.tobytes() if np.isfinite(y).all() else bytes(shape[-1]), shape)
+    shapes = [*distinct.values()]
+    shapes = shapes[1:] if len(shapes) == 2 and shapes[0][-1] == 1 else shapes
+    least = min(outputs[shape].size for shape in shapes)
+    shapes = [shape for shape in shapes if outputs[shape].size == least]
+    if len(shapes) > 1:
         raise InputError(
-            f"{_place(node)}: fails on one flat sample: {quoted(str(error))}"
-        ) from None
-
-
-def _trace(module: Any) -> Any:
-    """The module as calls of functions; only batch normalisation, which branches, stays whole."""
-    torch = import_module("torch")
-    tracer = import_module("torch.fx").Tracer()
-    tracer.is_leaf_module = lambda part, _: type(part) is torch.nn.BatchNorm1d
-    root = torch.nn.Sequential(module)  # tracing stores constants on the root
-    modes = {part: part.training for part in root.modules()}
-    try:
-        return torch.fx.GraphModule(root, tracer.trace(root.eval()))
-    except Exception as error:  # a user's forward can raise anything
-        raise InputError(
-            f"its forward cannot be traced ({quoted(str(error), 120)}); export it to ONNX"
-        ) from None
-    finally:
-        for part, is_training in modes.items():
-            part.training = is_training
-
-
-def _name(node: Any) -> str:
-    name = str(getattr(node.target, "__name__", node.target))
-    # A user's wrapped function may have any name.
-    home = getattr(node.target, "__module__", None) or "torch"
-    return name.rstrip("_") if home.startswith(("torch", "_operator")) else f"{home}.{name}"
-
-
-def _place(node: Any) -> str:
-    paths = [path for path, _ in node.meta.get("nn_module_stack", {}).values()]
-    path = paths[-1].partition(".")[2] if paths else ""
-    return f"module {quoted(path)}" if path else f"step {quoted(node.name)}"
-
-
-def _call(chain: Chain, node: Any, runner: Any, data: Any) -> Chain:
-    name = _name(node)
-    if name not in STEPS:
-        raise InputError(f"{name} cannot be read as part of an MLP")
-    arguments, options = runner.fetch_args_kwargs_from_env(node)
-    is_first = bool(arguments) and arguments[0] is data
-    if not (is_first or name in ("add", "sub", "mul")):
-        raise InputError(f"{name} can be read only with the data as its first argument")
-    if name == "sub" and not is_first:
-        chain, name = chain.scaled(-1), "add"
-    values = [as_array(value) for value in arguments if value is not data]
-    named = {key: as_array(value) for key, value in options.items() if key != "inplace"}
-    try:
-        return STEPS[name](chain, *values, **named)
-    except TypeError:
-        raise InputError(f"{name} cannot be read with {quoted((*values, *named))}") from None
-
-
-def _row(values: Any) -> Any:
-    """A constant that varies along the last axis alone, where the neurons are."""
-    if np.ndim(values) and np.size(values) != np.shape(values)[-1]:
-        raise InputError(f"a constant of shape {np.shape(values)} is not one number per neuron")
-    return values
-
-
-def _batch_norm(chain: Chain, norm: Any) -> Chain:
-    if norm.running_mean is None or norm._forward_hooks or norm._forward_pre_hooks:
-        raise InputError("needs running statistics and no hooks to be a fixed map")
-    mean, variance = as_array(norm.running_mean), as_array(norm.running_var)
-    gain = 1 if norm.weight is None else as_array(norm.weight)
-    bias = 0 if norm.bias is None else as_array(norm.bias)
-    return chain.normalised(mean, variance, norm.eps, gain, bias).noting(EVALUATION)
-
-
-def _softmax(chain: Chain, dim: int | None = None, *_: Any, **__: Any) -> Chain:
-    if dim not in (None, 1, -1):
-        raise InputError(f"a softmax along axis {dim} is not over the outputs of one sample")
-    return chain.without("softmax")
-
-
-def _softplus(chain: Chain, beta: float = 1, threshold: float = 20) -> Chain:
-    return chain.scaled(beta).softplus(threshold).divided(beta)
-
-
-def _plain(name: str) -> Callable[..., Chain]:
-    return lambda chain: chain.activated(name)
-
-
-STEPS: dict[str, Callable[..., Chain]] = {
-    "linear": lambda chain, weight, bias=None: chain.dense(weight, bias),
-    "matmul": lambda chain, other: chain.dense(np.transpose(other)),
-    "add": lambda chain, other: chain.shifted(_row(other)),
-    "sub": lambda chain, other: chain.shifted(_row(other), -1),
-    "mul": lambda chain, other: chain.scaled(_row(other)),
-    "truediv": lambda chain, other: chain.divided(_row(other)),
-    "div": lambda chain, other: chain.divided(_row(other)),
-    "neg": lambda chain: chain.scaled(-1),
-    "dropout": lambda chain, *_, **__: chain.noting(EVALUATION),
-    "softmax": _softmax,
-    "log_softmax": _softmax,
-    "softplus": _softplus,
-    "leaky_relu": lambda chain, negative_slope=0.01: chain.leaky(negative_slope),
-    "prelu": lambda chain, weight: chain.leaky(weight),
-    "abs": lambda chain: chain.leaky(-1),
-    "elu": lambda chain, alpha=1: chain.activated({"name": "elu", "alpha": alpha}),
-    "selu": lambda chain: STEPS["elu"](chain, SELU_ALPHA).scaled(SELU_SCALE),
-    "gelu": lambda chain, approximate="none": chain.activated(
-        "gelu" if approximate == "none" else f"gelu_{approximate}"
-    ),
-    **{name: _plain(name) for name in ACTIVATIONS},
-}
+            f"its forward takes inputs of {shapes[0][-1]} entries and also of {shapes[1][-1]}; "
+            f"say which is meant, as in load(model, inputs={shapes[1][-1]})"
+        )
+    return shapes[0]
