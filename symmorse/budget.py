@@ -161,9 +161,8 @@ class _Allowance:
             frame: FrameType | None = sys._getframe(2)
             if frame and (self.calls < 0 or _is_huge(frame.f_locals)):
                 self.calls = -1
-                # A finaliser would swallow the exception, and an import would be left half done.
                 while frame and frame is not self.top:
-                    if frame.f_code.co_name in ("__del__", "_find_and_load"):
+                    if frame.f_code.co_name in _UNSTOPPABLE:
                         return
                     frame = frame.f_back
                 raise _GaveUp
@@ -211,6 +210,8 @@ def bounded[T](
 _TOOL = 4
 """Debuggers, coverage, profilers and optimisers have the ids 0, 1, 2 and 5."""
 _CALLS_PER_LOOK = 1024
+_UNSTOPPABLE = {"__del__", "__enter__", "__exit__", "_find_and_load"}
+"""A finaliser would swallow the exception, and a clean-up or an import would be left half done."""
 _ALLOWANCES: dict[int, _Allowance | None] = {}
 _WATCHING = threading.Lock()
 

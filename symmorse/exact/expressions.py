@@ -117,13 +117,13 @@ class Expression:
         """In plain floats or arrays of them, which guide and draw but prove nothing."""
         return self.evaluate(symbols, lambda x: np.float64(nearest_float(x)), _apply_in_floats)
 
-    def evaluate[T](
+    def evaluate[V](
         self,
-        symbols: Mapping[str, T],
-        number: Callable[[Fraction], T],
-        apply: Callable[[Expression, list[T]], T],
-        constant: Callable[[Expression], T] | None = None,
-    ) -> T:
+        symbols: Mapping[str, V],
+        number: Callable[[Fraction], V],
+        apply: Callable[[Expression, list[V]], V],
+        constant: Callable[[Expression], V] | None = None,
+    ) -> V:
         """Fold the tree in any type with + - * /; `apply` gets pi, powers and functions.
 
         `constant`, if given, gets each part without a symbol that is more than a number.
@@ -135,7 +135,7 @@ class Expression:
         if constant and not self.symbols:
             return constant(self)
         values = [part.evaluate(symbols, number, apply, constant) for part in self.arguments]
-        result: T = (
+        result: V = (
             ARITHMETIC[self.head](*values) if self.head in ARITHMETIC else apply(self, values)
         )
         return result
@@ -166,6 +166,9 @@ class Expression:
 
     def _within(self, binding: int) -> str:
         return str(self) if self._binding >= binding else f"({self})"
+
+
+T = Expression("symbol", value="t")
 
 
 def _apply_in_sympy(node: Expression, values: list[Any]) -> Any:

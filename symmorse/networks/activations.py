@@ -7,13 +7,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb, fmpq_poly
 
 from symmorse.exact import Floats, ball
-from symmorse.exact.expressions import Expression
+from symmorse.exact.expressions import Expression, T
 from symmorse.exact.intervals import LINE, POSITIVE, Interval
 from symmorse.lazy import sympy
 from symmorse.verdict import Verdict, as_verdict, proved, refuted, undecided
@@ -45,13 +46,15 @@ class Activation(ABC):
     @abstractmethod
     def name(self) -> str: ...
 
-    @abstractmethod
     def formula(self, t: Any) -> sympy.Expr:
         """σ(t) in SymPy."""
+        if self.left_piece is None:
+            return self.written_out().to_sympy(t=sympy.S(t))
+        return sympy.Piecewise((t, sympy.S(t) > 0), (self.left_piece.to_sympy(t=sympy.S(t)), True))
 
     def written_out(self) -> Expression:
         """σ as a formula in t, for an activation without a kink."""
-        return Expression(self.name, (Expression("symbol", value="t"),))
+        return Expression(self.name, (T,))
 
     def derivative(self, t: Any, order: int = 1) -> sympy.Expr:
         """σ⁽ᵒʳᵈᵉʳ⁾(t) in SymPy, valid away from a kink."""
@@ -66,9 +69,11 @@ class Activation(ABC):
     def exact(self, x: Fraction, order: int = 0) -> Fraction | None:
         """σ⁽ᵒʳᵈᵉʳ⁾(x) where it is known to be rational, else None."""
 
-    @abstractmethod
     def estimate(self, t: Floats) -> Any:
         """σ in plain floats, which guide and draw but prove nothing."""
+        if self.left_piece is None:
+            return self.written_out().estimate({"t": t})
+        return np.where(t > 0, t, self.left_piece.estimate({"t": np.minimum(t, 0)}))
 
     @property
     def range(self) -> Interval | None:
@@ -99,7 +104,7 @@ class Activation(ABC):
 
     @property
     def has_kink(self) -> bool:
-        return False
+        return self.left_piece is not None
 
     @property
     def as_tanh(self) -> tuple[Fraction, Fraction] | None:
@@ -214,12 +219,6 @@ class Sigmoid(_Logistic):
     def asymptote(self, side: int) -> Asymptote:
         return Asymptote(0, int(side > 0), 1, lambda q: (-side / (1 + q), 1 / (1 + q) ** 2))
 
-    def estimate(self, t: Floats) -> Any:
-        return np.exp(-np.logaddexp(0, -t))
-
-    def formula(self, t: Any) -> sympy.Expr:
-        return 1 / (1 + sympy.exp(-t))
-
     def jet(self, x: arb, order: int) -> list[arb]:
         return logistic_jet(*logistic_pair(x), order)
 
@@ -238,12 +237,6 @@ class Tanh(_Logistic):
 
     def asymptote(self, side: int) -> Asymptote:
         return Asymptote(0, side, 2, lambda q: (-2 * side / (1 + q), 4 / (1 + q) ** 2))
-
-    def estimate(self, t: Floats) -> Any:
-        return np.tanh(t)
-
-    def formula(self, t: Any) -> sympy.Expr:
-        return sympy.tanh(t)
 
     def jet(self, x: arb, order: int) -> list[arb]:
         logistic = logistic_jet(*logistic_pair(2 * x), order) if order else []
@@ -270,12 +263,6 @@ class Softplus(_Logistic):
 
         return Asymptote(int(side > 0), 0, 1, factors)
 
-    def estimate(self, t: Floats) -> Any:
-        return np.logaddexp(0, t)
-
-    def formula(self, t: Any) -> sympy.Expr:
-        return sympy.log(1 + sympy.exp(t))
-
     def jet(self, x: arb, order: int) -> list[arb]:
         value = _monotone(lambda t: t + (-t).exp().log1p() if t > 0 else t.exp().log1p(), x)
         return [value, *logistic_jet(*logistic_pair(x), order - 1)] if order else [value]
@@ -295,22 +282,12 @@ class _Kinked(Activation):
     def smoothness(self) -> float:
         """The largest k for which it is Cᵏ."""
 
-    @property
-    def has_kink(self) -> bool:
-        return self.smoothness < math.inf
-
     def asymptote(self, side: int) -> Asymptote | None:
         slope = 1 if side > 0 else self.alpha
         return Asymptote(slope, 0, 1, lambda _: (arb(0), arb(0))) if self.has_kink else None
 
     @abstractmethod
-    def _left_formula(self, t: Any) -> sympy.Expr: ...
-
-    @abstractmethod
     def _left_jet(self, x: arb, order: int) -> list[arb]: ...
-
-    def formula(self, t: Any) -> sympy.Expr:
-        return sympy.Piecewise((t, sympy.S(t) > 0), (self._left_formula(t), True))
 
     def jet(self, x: arb, order: int) -> list[arb]:
         if x > 0:
@@ -336,10 +313,6 @@ class _Kinked(Activation):
         if self.smoothness < 1:
             return refuted(f"{self} is not differentiable at 0")
         return super().is_regular()
-
-
-def _scaled(factor: Fraction, formula: str) -> Expression:
-    return Expression("*", (Expression("number", value=factor), Expression.parse(formula)))
 
 
 def _linear_jet(x: arb, slope: arb, order: int) -> list[arb]:
@@ -375,25 +348,20 @@ class PiecewiseLinear(_Kinked):
             return LINE
         return (on.scaled((1 + self.alpha) / 2) + abs(on).scaled((1 - self.alpha) / 2)) & self.range
 
-    @property
+    @cached_property
     def left_piece(self) -> Expression | None:
-        return _scaled(self.alpha, "t") if self.has_kink else None
+        return (
+            None
+            if self.alpha == 1
+            else Expression("*", (Expression("number", value=self.alpha), T))
+        )
 
     @property
     def polynomial(self) -> fmpq_poly | None:
         return None if self.has_kink else fmpq_poly([0, 1])
 
     def written_out(self) -> Expression:
-        return super().written_out() if self.has_kink else Expression.parse("t")
-
-    def estimate(self, t: Floats) -> Any:
-        return np.where(t > 0, t, float(self.alpha) * t)
-
-    def formula(self, t: Any) -> sympy.Expr:
-        return sympy.S(t) if self.alpha == 1 else super().formula(t)
-
-    def _left_formula(self, t: Any) -> sympy.Expr:
-        return sympy.Rational(self.alpha) * t
+        return super().written_out() if self.has_kink else T
 
     def _left_jet(self, x: arb, order: int) -> list[arb]:
         return _linear_jet(x, ball(self.alpha), order)
@@ -428,9 +396,11 @@ class Elu(_Kinked):
             return on.rising(lambda t: self.jet(t, 0)[0], self.range)
         return slopes if order == 1 else LINE
 
-    @property
+    @cached_property
     def left_piece(self) -> Expression:
-        return _scaled(self.alpha, "exp(t) - 1")
+        return Expression(
+            "*", (Expression("number", value=self.alpha), Expression.parse("exp(t) - 1"))
+        )
 
     @property
     def curvature(self) -> Interval:
@@ -440,12 +410,6 @@ class Elu(_Kinked):
         if side > 0:
             return super().asymptote(side)
         return Asymptote(0, -self.alpha, 1, lambda _: (ball(self.alpha), ball(self.alpha)))
-
-    def estimate(self, t: Floats) -> Any:
-        return np.where(t > 0, t, float(self.alpha) * np.expm1(np.minimum(t, 0)))
-
-    def _left_formula(self, t: Any) -> sympy.Expr:
-        return sympy.Rational(self.alpha) * (sympy.exp(t) - 1)
 
     def _left_jet(self, x: arb, order: int) -> list[arb]:
         alpha = ball(self.alpha)

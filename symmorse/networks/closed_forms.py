@@ -131,7 +131,9 @@ class ClosedForm:
     def __pow__(self, exponent: Fraction | int) -> ClosedForm:
         value = self.rational
         if value is not None:
-            if (value == 0 and exponent < 0) or self._bits * abs(exponent) > MAX_PRODUCT_BITS:
+            if (value == 0 and exponent < 0) or self._bits * abs(
+                exponent.numerator
+            ) > MAX_PRODUCT_BITS:
                 raise NoClosedForm
             if (root := _root(value, exponent.denominator)) is not None:
                 return ClosedForm.of(root ** int(exponent.numerator))

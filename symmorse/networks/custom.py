@@ -5,14 +5,12 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 from flint import arb, fmpq_poly
 
-from symmorse.exact import Floats, ball
+from symmorse.exact import ball
 from symmorse.exact.expressions import Expression
 from symmorse.exact.intervals import LINE, Interval, MaybeUndefined
-from symmorse.lazy import sympy
 from symmorse.networks import formula_proofs as proofs
 from symmorse.networks.activations import Activation
 from symmorse.networks.formula_bounds import as_polynomial, formula_bounds
@@ -31,9 +29,6 @@ class Custom(Activation):
     @property
     def name(self) -> str:
         return str(self.expression)
-
-    def formula(self, t: Any) -> sympy.Expr:
-        return self.expression.to_sympy(t=sympy.S(t))
 
     def written_out(self) -> Expression:
         return self.expression
@@ -73,9 +68,6 @@ class Custom(Activation):
     @property
     def degree(self) -> int:
         return self.expression.degree
-
-    def estimate(self, t: Floats) -> Any:
-        return self.expression.estimate({"t": t})
 
     def is_smooth(self, order: float = math.inf) -> Verdict:
         if self.is_defined(analytic=True):

@@ -26,7 +26,7 @@ _KINK_BITS = 256
 """For telling on which side of a kink a closed form lies."""
 
 
-class Series[T: (arb, ClosedForm)](ABC):
+class Series[T: Any](ABC):
     """A subclass says how to make a number, a power and a function's value."""
 
     def __init__(self, terms: Iterable[T]) -> None:
@@ -212,7 +212,10 @@ class ExactSeries(Series[ClosedForm]):
     """Right wherever the coefficients exist, which is for the caller to check."""
 
     _number = staticmethod(ClosedForm.of)
-    _power = staticmethod(ClosedForm.__pow__)
+
+    @staticmethod
+    def _power(x: ClosedForm, exponent: Fraction) -> ClosedForm:
+        return x**exponent
 
     @staticmethod
     def _call(function: str, x: ClosedForm) -> ClosedForm:

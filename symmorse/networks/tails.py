@@ -18,7 +18,7 @@ from typing import Any
 from flint import arb, fmpq
 
 from symmorse.exact import ball, fraction, to_fmpq
-from symmorse.exact.expressions import Expression
+from symmorse.exact.expressions import Expression, T
 from symmorse.exact.intervals import LINE, Interval, MaybeUndefined, is_infinite
 from symmorse.networks.activations import LOGISTIC, Activation, Asymptote
 from symmorse.networks.formula_bounds import formula_bounds
@@ -29,7 +29,6 @@ Scale = tuple[Any, Any]
 Term = tuple[Scale, Any]
 
 CONSTANT, LINEAR = (0, 0), (0, 1)
-_T = (Expression("symbol", value="t"),)
 MAX_EXACT_TERMS, MAX_EXACT_BITS = 16, 2**14
 """Beyond these a product is rounded, since each layer of squares would double its size."""
 
@@ -51,12 +50,14 @@ class Stretch:
             if rate == 0:
                 return arb(1)
             far = (self.high * rate).exp() if self.is_bounded else arb(0) if rate < 0 else arb.nan()
-            return (self.low * rate).exp().union(far)
+            return arb(self.low * rate).exp().union(far)
         if self.is_bounded and (self.low > 0 or (power > 0 and power == int(power))):
-            powers = (self.low**power).union(self.high**power)
+            powers = arb(self.low**power).union(self.high**power)
             return self.bounds((rate, 0)) * (powers if self.low > 0 else powers.union(arb(0)))
         decreases = self.low > 0 and rate <= 0 and power + self.low * rate <= 0
-        return (self.low**power * (self.low * rate).exp()).union(arb(0)) if decreases else arb.nan()
+        return (
+            arb(self.low**power * (self.low * rate).exp()).union(arb(0)) if decreases else arb.nan()
+        )
 
     def leading(self, terms: Sequence[Term]) -> Term:
         """The term that seems largest. Any choice is sound."""
@@ -66,7 +67,7 @@ class Stretch:
         def log_size(term: Term) -> arb:
             (rate, power), factor = term
             size = arb(factor).abs_upper().log() + self.middle * rate
-            return (size + self.middle.log() * power if power else size).mid()
+            return arb(size + self.middle.log() * power if power else size).mid()
 
         return max(terms, key=log_size)
 
@@ -168,14 +169,14 @@ class Tail:
         return product if is_short else Tail(self.on, [product.lead])
 
     def __truediv__(self, other: Tail) -> Tail:
-        return self * other._apply(Expression("**", _T, Fraction(-1)))
+        return self * other._apply(Expression("**", (T,), Fraction(-1)))
 
     def inside(self, formula: Expression) -> Tail:
         """The formula, with this function for t."""
         return formula.evaluate(
             {"t": self},
             self.constant,
-            lambda node, parts: parts[0]._apply(Expression(node.head, _T, node.value)),
+            lambda node, parts: parts[0]._apply(Expression(node.head, (T,), node.value)),
             lambda part: self.constant(enclose_expression(part, {})),
         )
 

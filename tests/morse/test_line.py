@@ -49,6 +49,11 @@ def test_a_formula_is_decided_by_its_tails_and_factors(text, wanted):
     assert [p.x[0] for p in result.points] == pytest.approx([x for x, _ in wanted], rel=1e-6, abs=0)
 
 
+def test_a_root_in_the_very_middle_of_its_bracket_is_refined():
+    (point,) = solved(shallow([-1, -1], [-1, 0], [-1, 1], "sigmoid", (-1, 0))).points
+    assert point.exact == (F(-1, 2),)
+
+
 @pytest.mark.parametrize("name", ["silu", "mish", "gelu", "gelu_tanh"])
 def test_smoothed_relus_are_decided_on_the_whole_line(name):
     result = solved(shallow([1, -2, 3], [1, 0, -2], [2, -1, -1], name))

@@ -1,6 +1,7 @@
 import inspect
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 import sympy
@@ -57,6 +58,27 @@ def test_bounded_work_leaves_the_debugger_alone():
     before = sys.gettrace()
     assert bounded(lambda: [sys.gettrace()]) == [before]
     assert "symmorse" not in map(sys.monitoring.get_tool, range(6))
+
+
+@pytest.mark.parametrize("calls", range(20, 40))
+def test_giving_up_never_skips_a_clean_up(calls):
+    open_blocks = []
+
+    @contextmanager
+    def block():
+        open_blocks.append(1)
+        try:
+            yield
+        finally:
+            calling(1)
+            open_blocks.pop()
+
+    def work():
+        while True:
+            with block():
+                calling(1)
+
+    assert bounded(work, calls=calls) is None and not open_blocks
 
 
 def test_each_thread_and_each_nested_piece_of_work_counts_its_own_calls():

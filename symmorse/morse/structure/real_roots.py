@@ -71,5 +71,6 @@ def _narrowed(p: fmpq_poly, low: fmpq, high: fmpq, bits: int, budget: Budget) ->
                 else:
                     high, at_high = x, value
         cells = min(cells**2, 2**bits) if high - low == width else max(math.isqrt(cells), 4)
-    x = short_fraction_in(fraction(low), fraction(high))
-    return (x, x) if x is not None and p(to_fmpq(x)) == 0 else (fraction(low), fraction(high))
+    bracket = fraction(low), fraction(high)
+    guess = short_fraction_in(*bracket)
+    return (guess, guess) if guess is not None and p(to_fmpq(guess)) == 0 else bracket

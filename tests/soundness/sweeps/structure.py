@@ -15,6 +15,8 @@ from symmorse.morse import critical_points, is_constant, is_critical, is_degener
 from symmorse.morse.structure.far_field import box_around_critical_points
 from symmorse.networks import Box
 from symmorse.networks.formula_bounds import formula_bounds
+from symmorse.networks.tails import Tail
+from symmorse.runtime import working_precision
 from tests.oracles.sampled_critical_points import FORMULAS, check_against_samples, derivatives
 from tests.soundness.harness import sweep
 
@@ -397,6 +399,30 @@ def formula_ranges(random):
     except InputError, MaybeUndefined, OverflowError:
         return False
     return True
+
+
+@sweep(6000)
+@mpmath.workdps(60)
+def tails_of_formulas(random):
+    """The bounds, the sign and the limit of a formula on a half-line or a long interval."""
+    start, direction = F(random.randint(-4, 24), 2), random.choice([1, -1])
+    piece = Interval(start, random.choice([math.inf, math.inf, start + 9])).scaled(F(direction))
+    try:
+        sigma = activation({"expr": formula_text(random, random.randint(1, 3))})
+        if not sigma.is_defined(piece.opened(), analytic=True):
+            return False
+        with working_precision(128):
+            tail = Tail.variable(piece).inside(sigma.expression)
+            bounds, sign = tail.values, tail.sign
+        points = (direction * (start + step) for step in (F(1, 99), 1, F(5, 2), 8, 30, 90))
+        for value in (in_mpmath(sigma.expression, t) for t in points if t in piece):
+            slack = 1e-30 * (1 + abs(value))
+            assert mpmath.mpmathify(bounds.low) - slack <= value
+            assert value <= mpmath.mpmathify(bounds.high) + slack
+            assert sign * value >= -slack
+    except InputError, OverflowError, ZeroDivisionError:
+        return False
+    return sign != 0
 
 
 @sweep(900)

@@ -45,6 +45,8 @@ ORDERS, PIECES_PER_ORDER = (5, 11, 23), 48
 FIRST_SUSPICION, SUSPECT_NEURONS = 8, 12
 """After so many halvings, exact roots are sought where some of the first neurons meet."""
 RATIOS = (1, -1, 2, -2, Fraction(1, 2), Fraction(-1, 2))
+PROBES = (Fraction(1, 2), Fraction(3, 8))
+"""Places in a bracket: the middle may be the root itself, where no sign can be told."""
 
 
 def roots(function: LineFunction, side: Interval) -> Findings:
@@ -232,20 +234,18 @@ class _Isolation:
 
     def _refined(self, low: Fraction, high: Fraction, rise: int, grain: Fraction) -> Point:
         """The one root in a bracket, where g′ has the sign `rise`, by Newton steps and halving."""
-        while (width := high - low) > grain:
-            middle, bracket = (low + high) / 2, ball(low).union(ball(high))
-            value, rate = (
-                self.g.coefficients(ball(middle), 0)[0],
-                self.g.coefficients(bracket, 1)[1],
-            )
+        stalls = 0
+        while (width := high - low) > grain and stalls < len(PROBES):
+            probe, bracket = low + width * PROBES[stalls], ball(low).union(ball(high))
+            (value,) = self.g.coefficients(ball(probe), 0)
             if sign := sign_of(value):
-                low, high = (low, middle) if sign == rise else (middle, high)
-            (x,) = newton_step([ball(middle)], [value], arb_mat([[rate]]))
+                low, high = (low, probe) if sign == rise else (probe, high)
+            rate = self.g.coefficients(bracket, 1)[1]
+            (x,) = newton_step([ball(probe)], [value], arb_mat([[rate]]))
             if x.is_finite():
                 start, end = ends_of(x.intersection(bracket) + arb(0, ball(grain / 4)))
                 low, high = max(low, start), min(high, end)
-            if 2 * (high - low) > width:
-                break
+            stalls = 0 if sign or 2 * (high - low) <= width else stalls + 1
         bends = [-b / w for w, b in self.g.lines if low < -b / w < high]
         for root in (short_fraction_in(low, high), *bends):
             if root is not None and self.g.vanishes(root):
