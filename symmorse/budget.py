@@ -178,8 +178,9 @@ def _watch(allowance: _Allowance | None) -> None:
     with _WATCHING:
         if not _ALLOWANCES:
             sys.monitoring.use_tool_id(_TOOL, "symmorse")
-            sys.monitoring.register_callback(_TOOL, sys.monitoring.events.PY_START, _on_call)
-            sys.monitoring.set_events(_TOOL, sys.monitoring.events.PY_START)
+            for event in _CALL_EVENTS:
+                sys.monitoring.register_callback(_TOOL, event, _on_call)
+            sys.monitoring.set_events(_TOOL, sum(_CALL_EVENTS))
         _ALLOWANCES[threading.get_ident()] = allowance
         if allowance is None:
             del _ALLOWANCES[threading.get_ident()]
@@ -209,6 +210,7 @@ def bounded[T](
 
 _TOOL = 4
 """Debuggers, coverage, profilers and optimisers have the ids 0, 1, 2 and 5."""
+_CALL_EVENTS = sys.monitoring.events.PY_START, sys.monitoring.events.PY_RESUME
 _CALLS_PER_LOOK = 1024
 _UNSTOPPABLE = {"__del__", "__enter__", "__exit__", "_find_and_load"}
 """A finaliser would swallow the exception, and a clean-up or an import would be left half done."""

@@ -86,7 +86,7 @@ def test_each_thread_and_each_nested_piece_of_work_counts_its_own_calls():
         return bounded(lambda: (bounded(lambda: calling(99), calls=9), calling(5000)), calls=calls)
 
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(work, [4000, 6000] * 8)) == [None, (None, 5000)] * 8
+        assert list(pool.map(work, [9000, 11_000] * 8)) == [None, (None, 5000)] * 8
 
 
 def test_a_governed_budget_has_no_more_steps_than_its_governor():
