@@ -11,7 +11,6 @@ from symmorse.enclosure.rounding import quiet
 from symmorse.networks import MLP, Network, has_flow, layered
 from symmorse.overriding import overridable
 from symmorse.regions.linear.borders import borders
-from symmorse.regions.linear.segments import ExactClass
 from symmorse.regions.linear.subdivision import ClassPieces, Subdivision
 from symmorse.regions.points import class_points, require_classifier
 from symmorse.regions.result import Component, Count, DecisionRegions
@@ -68,7 +67,8 @@ def _linear_decision_regions(network: MLP, budget: Budget) -> DecisionRegions:
             subdivision = Subdivision(network, budget.share(0.9))
             for label in range(network.outputs):
                 budget.report("joining components", label / network.outputs)
-                finished.append(_components(network, subdivision, label))
+                points = ClassPieces(subdivision, label).points()
+                finished.append([Component(label, point) for point in points])
             linear_regions = subdivision.count_linear_regions()
     except OutOfReach as error:
         reason = str(error)
@@ -80,26 +80,15 @@ def _linear_decision_regions(network: MLP, budget: Budget) -> DecisionRegions:
         return DecisionRegions(
             network, tuple(bounds), verdict, tuple(components), linear_regions, find_borders
         )
-    points = class_points(network, budget)
+    found = class_points(network, budget)
     for label in range(len(finished), network.outputs):
-        bounds.append(Count(int(label in points), None))
-        components += [Component(label, points[label])] if label in points else []
+        bounds.append(Count(int(label in found), None))
+        components += [Component(label, found[label])] if label in found else []
     return DecisionRegions(network, tuple(bounds), undecided(reason), tuple(components))
 
 
-def _components(network: MLP, subdivision: Subdivision, label: int) -> list[Component]:
-    pieces = ClassPieces(subdivision, label)
-    region = ExactClass(subdivision.stages, label, subdivision.skeleton.budget)
-    rays = [pieces.inner_ray(vertex) for vertex in pieces.representatives()]
-    # Any point of a connected class will do. Many components need more digits to tell them apart.
-    digits = len(str(len(rays))) - 1
-    return [
-        Component(label, region.short_point(ray, [ray] * (len(rays) > 1), network.domain, digits))
-        for ray in rays
-    ]
-
-
 @quiet
-def _borders(network: MLP) -> list[tuple[int, int]]:
+def _borders(network: MLP, budget: Budget) -> list[tuple[int, int]]:
     """The subdivision is repeatable, so it is made again rather than kept in every result."""
-    return borders(Subdivision(network, Budget()), network.outputs)
+    with budget.stopping():
+        return borders(Subdivision(network, budget), network.outputs)

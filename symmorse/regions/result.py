@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from symmorse.budget import DEFAULT_SECONDS, Budget, Timeout
 from symmorse.exact import Vector
 from symmorse.lazy import nx
 from symmorse.networks import Network
@@ -38,7 +39,7 @@ class DecisionRegions:
     components: tuple[Component, ...] = ()
     """Pieces proved to be distinct: all of them if `complete`."""
     linear_regions: int | None = None
-    find_borders: Callable[[], list[tuple[int, int]]] | None = field(
+    find_borders: Callable[[Budget], list[tuple[int, int]]] | None = field(
         default=None, repr=False, compare=False
     )
     """Gives the pairs of positions in `components` whose closures meet inside the domain."""
@@ -52,14 +53,17 @@ class DecisionRegions:
         """The number of components of each class, or None unless all are proved."""
         return [count.least for count in self.bounds] if self.complete else None
 
-    def graph(self) -> nx.Graph[int]:
-        """The components, with their `label` and `point`, joined where they border."""
+    def graph(self, timeout: Timeout = DEFAULT_SECONDS) -> nx.Graph[int]:
+        """The components, with their `label` and `point`, joined where they border.
+
+        Raises `OutOfReach` if time runs out, as a missing edge would be a false claim.
+        """
         if self.find_borders is None:
             raise ValueError("borders are known only for a finished piecewise-linear count")
         graph: nx.Graph[int] = nx.Graph()
         for number, component in enumerate(self.components):
             graph.add_node(number, label=component.label, point=component.point)
-        graph.add_edges_from(self.find_borders())
+        graph.add_edges_from(self.find_borders(Budget.of(timeout)))
         return graph
 
 

@@ -1,1 +1,37 @@
-"""The shape of regions and landscapes: Betti numbers, extrema and merge trees."""
+"""The shape of classes and of landscapes. docs/methods/topology.md gives the methods."""
+
+from symmorse.topology.betti import betti_numbers
+from symmorse.topology.landscapes import barcode, critical_cells, extrema
+from symmorse.topology.result import (
+    Bar,
+    Barcode,
+    BettiNumbers,
+    Connection,
+    CriticalCell,
+    CriticalCells,
+    Extrema,
+    Extremum,
+    FacePoint,
+    Piece,
+    SampleGroups,
+)
+from symmorse.topology.samples import sample_groups
+
+__all__ = [
+    "Bar",
+    "Barcode",
+    "BettiNumbers",
+    "Connection",
+    "CriticalCell",
+    "CriticalCells",
+    "Extrema",
+    "Extremum",
+    "FacePoint",
+    "Piece",
+    "SampleGroups",
+    "barcode",
+    "betti_numbers",
+    "critical_cells",
+    "extrema",
+    "sample_groups",
+]

@@ -27,10 +27,14 @@ def borders(subdivision: Subdivision, classes: int) -> list[tuple[int, int]]:
     count = 0
     for label in range(classes):
         count += _add_class(ClassPieces(subdivision, label), count, touching)
-    walls = {ray: subdivision.chart.walls_at(ray) for ray in touching}
+    budget, walls = subdivision.skeleton.budget, {}
+    for ray in touching:
+        budget.charge(0)
+        walls[ray] = subdivision.chart.walls_at(ray)
     found: set[tuple[int, int]] = set()
     common_walls: dict[Sequence[int], int] = {}
     for ray in sorted(touching, key=walls.__getitem__):
+        budget.charge(0)
         cells = touching[ray]
         for i, j in set(combinations(sorted(cells), 2)) - found:
             for pair in product([i], [j], cells[i], cells[j]):

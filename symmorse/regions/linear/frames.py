@@ -27,11 +27,14 @@ class Frame(NamedTuple):
         """A size that is linear on each cell and 1 at each vertex, so 1 at all later vertices."""
         return ray[-1] if self.bounded else sum(map(abs, ray))
 
+    def gauge_form(self, positive: int) -> Ray:
+        """The gauge as a linear form, on the cell with these positive constraints."""
+        axes = range(self.zeros.shape[1])
+        return (*(0 if self.bounded else 1 if positive >> axis & 1 else -1 for axis in axes), 1)
+
     def oriented(self, ray: Ray, positive: int) -> Ray:
         """The ray or its opposite, whichever is in the cell with these positive constraints."""
-        size = ray[-1]
-        if not self.bounded:
-            size += sum(t if positive >> axis & 1 else -t for axis, t in enumerate(ray[:-1]))
+        size = sum(u * t for u, t in zip(self.gauge_form(positive), ray, strict=True))
         return ray if size > 0 else tuple(-t for t in ray)
 
 

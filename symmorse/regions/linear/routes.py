@@ -4,7 +4,6 @@ from symmorse.budget import Budget
 from symmorse.enclosure.rounding import quiet
 from symmorse.exact import Vector
 from symmorse.networks import MLP
-from symmorse.regions.linear.segments import ExactClass
 from symmorse.regions.linear.stages import Ray, point_of, ray_of
 from symmorse.regions.linear.subdivision import ClassPieces, Subdivision
 from symmorse.regions.walks import cut_corners, fewest_edges
@@ -15,12 +14,11 @@ def linear_route(
     network: MLP, a: Vector, b: Vector, label: int, budget: Budget
 ) -> tuple[Vector, ...] | None:
     """The corners of a path between two points of a class; None if they are in different pieces."""
-    subdivision = Subdivision(network, budget)
-    pieces, first, last = ClassPieces(subdivision, label), ray_of(a), ray_of(b)
+    pieces, first, last = ClassPieces(Subdivision(network, budget), label), ray_of(a), ray_of(b)
     source, target = pieces.locate(first), pieces.locate(last)
     if pieces.roots[source] != pieces.roots[target]:
         return None
-    region = ExactClass(subdivision.stages, label, budget)
+    region = pieces.region
 
     def straightened(walk: list[Ray]) -> list[Ray]:
         corners = cut_corners(walk, lambda p, q: region.escape(p, q) is None)
@@ -29,7 +27,7 @@ def linear_route(
         return corners
 
     # Neighbours in this walk share a convex piece of the class.
-    vertices = fewest_edges(len(pieces.roots), pieces.edges, source, target)
+    vertices = fewest_edges(len(pieces.roots), pieces.edges.ends, source, target)
     corners = straightened([first, *map(pieces.inner_ray, vertices), last])
     for i in range(1, len(corners) - 1):
         neighbours = corners[i - 1], corners[i + 1]

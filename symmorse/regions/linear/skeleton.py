@@ -109,13 +109,16 @@ class Skeleton:
 
     def ray(self, vertex: int) -> Ray:
         """The exact position of a vertex."""
-        positive, zeros, sites = self._vertices[:3]
+        zeros, sites = self._vertices[1:3]
         site, rays = int(sites[vertex]), self._sites.rays
         if site not in rays:
             self.budget.charge(0)
-            pattern = int.from_bytes(positive[vertex].tobytes(), "little")
-            rays[site] = self.step.vertex(pattern, zeros[vertex].tolist())
+            rays[site] = self.step.vertex(self.pattern(vertex), zeros[vertex].tolist())
         return rays[site]
+
+    def pattern(self, vertex: int) -> int:
+        """A bit for each constraint that is positive at the vertex."""
+        return int.from_bytes(self._vertices.positive[vertex].tobytes(), "little")
 
     def require_room(self, vertices: float, columns: int) -> None:
         """The bytes per vertex allow for the copies and scratch space of later work."""

@@ -65,20 +65,24 @@ class Step:
 
     def vertex(self, positive: int, zeros: Sequence[int]) -> Ray:
         """Where the constraints `zeros` vanish, on a cell with the bits of `positive` active."""
-        rows: list[Sequence[int | fmpz]] = [
-            self.frame.rows[c] for c in zeros if c < len(self.frame.rows)
-        ]
-        size = len(zeros) + 1
-        linear = fmpz_mat(identity(size))
+        kernel, _ = fmpz_mat(self.forms(positive, zeros)).nullspace()
+        ray = primitive(kernel.transpose().entries()[: len(zeros) + 1])
+        return self.frame.oriented(ray, positive)
+
+    def forms(self, positive: int, constraints: Sequence[int]) -> list[Sequence[int | fmpz]]:
+        """The constraints as linear forms, on a cell with the bits of `positive` active."""
+        walls, size = self.frame.rows, len(self.frame.rows[0])
+        rows: dict[int, Sequence[int | fmpz]] = {c: walls[c] for c in constraints if c < len(walls)}
+        linear, last = fmpz_mat(identity(size)), max(constraints)
         for step in self.chain:
             z = step.stage.matrix * linear
-            own = (c - step.offset for c in zeros if 0 <= c - step.offset < step.stage.width)
-            rows += [[z[i, j] for j in range(size)] for i in own]
-            if len(rows) == len(zeros):
+            for c in constraints:
+                if 0 <= c - step.offset < step.stage.width:
+                    rows[c] = [z[c - step.offset, j] for j in range(size)]
+            if last < step.offset + step.stage.width:
                 break
             linear = step._activated(z, positive)
-        kernel, _ = fmpz_mat(rows).nullspace()
-        return self.frame.oriented(primitive(kernel.transpose().entries()[:size]), positive)
+        return [rows[c] for c in constraints]
 
     def _activated(self, z: fmpz_mat, positive: int) -> fmpz_mat:
         """The linear map after the activations, on a cell with the bits of `positive` active."""

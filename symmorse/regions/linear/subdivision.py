@@ -6,13 +6,15 @@ import numpy as np
 from flint import fmpz_mat
 
 from symmorse.budget import Budget
+from symmorse.exact import Vector
 from symmorse.networks import MLP
 from symmorse.regions.linear.cells import count_full_cells, face_vertices
 from symmorse.regions.linear.charts import chart_of, check_dimension
 from symmorse.regions.linear.frames import Frame
 from symmorse.regions.linear.patches import drop_clipped, refine
 from symmorse.regions.linear.patterns import pack, unpack
-from symmorse.regions.linear.skeleton import Skeleton
+from symmorse.regions.linear.segments import ExactClass
+from symmorse.regions.linear.skeleton import Skeleton, take
 from symmorse.regions.linear.stages import (
     Ray,
     Stage,
@@ -36,13 +38,14 @@ class Subdivision:
     def __init__(self, network: MLP, budget: Budget) -> None:
         require_piecewise_linear(network)
         check_dimension(network)
-        self.stages = stages_of(network, budget)
+        self.domain, self.stages = network.domain, stages_of(network, budget)
         self.chart = chart = chart_of(self.stages[0], network.domain)
         stages = [self.stages[0].after(chart.section), *self.stages[1:]]
         *outputs, _ = stages[-1].rows
         leads = [tuple(a - b for a, b in zip(row, outputs[0], strict=True)) for row in outputs]
         distinct = list(dict.fromkeys(leads))
-        self._columns = [distinct.index(lead) for lead in leads]
+        self.columns = [distinct.index(lead) for lead in leads]
+        """Per output, its column of the table."""
         stages[-1] = Stage.plain(fmpz_mat([list(row) for row in distinct]))
         last: Step | Frame = chart.frame
         if walls := len(chart.facets):
@@ -58,7 +61,7 @@ class Subdivision:
 
     def margins(self, label: int) -> Stage:
         """The next stage, which gives output `label` minus each rival."""
-        rivals = list(self._columns)
+        rivals = list(self.columns)
         own, width = rivals.pop(label), self.skeleton.step.stage.width
         rows = [
             [(j == own) - (j == rival) for j in range(width)] for rival in dict.fromkeys(rivals)
@@ -84,7 +87,8 @@ class ClassPieces:
     """
 
     def __init__(self, subdivision: Subdivision, label: int) -> None:
-        self.chart = subdivision.chart
+        self.chart, self._domain = subdivision.chart, subdivision.domain
+        self.region = ExactClass(subdivision.stages, label, subdivision.skeleton.budget)
         self.skeleton = skeleton = subdivision.skeleton.twin()
         stage = subdivision.margins(label)
         skeleton.enter(Step(skeleton.step, stage, walls=stage.width))
@@ -95,10 +99,17 @@ class ClassPieces:
             drop_clipped(skeleton)
         inside = skeleton.is_positive(skeleton.step.offset + self.last)
         at_ends = inside.take(skeleton.edges.ends)
-        self.edges = skeleton.edges.ends.take((at_ends[:, 0] & at_ends[:, 1]).nonzero()[0], 0)
+        self.edges = take(skeleton.edges, (at_ends[:, 0] & at_ends[:, 1]).nonzero()[0])
         self.vertices = inside.nonzero()[0]
-        self.roots = component_roots(skeleton.vertex_count, self.edges, skeleton.budget)
+        self.roots = component_roots(skeleton.vertex_count, self.edges.ends, skeleton.budget)
         """Per vertex of the class, the first vertex of its component."""
+
+    def points(self) -> list[Vector]:
+        """Per component, in the order of their roots, a point of it with few digits."""
+        rays = [self.inner_ray(vertex) for vertex in self.representatives()]
+        # Any point of a connected class will do. Many components need more digits to differ.
+        digits, is_split = len(str(len(rays))) - 1, len(rays) > 1
+        return [self.region.short_point(r, [r] * is_split, self._domain, digits) for r in rays]
 
     def representatives(self) -> list[int]:
         """Per component, in the order of their roots, the vertex that seems deepest inside."""
@@ -129,12 +140,15 @@ class ClassPieces:
         return self.chart.lift(ray)
 
     def locate(self, x: Ray) -> int:
-        """A vertex of the class in a cell that holds x, a ray of the open domain and the class."""
+        """A vertex of the class in a cell that holds x, a ray of the class, walls allowed."""
         skeleton, ray = self.skeleton, self.chart.project(x)
         signs = np.zeros((1, len(skeleton.sides)), dtype=bool)
         for constraint, row in enumerate(self.chart.frame.rows):
-            signs[0, constraint] = sum(u * t for u, t in zip(row, ray, strict=True)) > 0
+            height = sum(u * t for u, t in zip(row, ray, strict=True))
+            signs[0, constraint] = height > 0 or not skeleton.sides[constraint, 0]
         for step in skeleton.step.chain:
             z = preactivations(step.stages, ray)
-            signs[0, [step.offset + i for i in step.cuts]] = [z[i] > 0 for i in step.cuts]
+            signs[0, [step.offset + i for i in step.cuts]] = [
+                z[i] > 0 or step.is_wall for i in step.cuts
+            ]
         return int(np.intersect1d(face_vertices(skeleton, pack(signs)[0]), self.vertices)[0])

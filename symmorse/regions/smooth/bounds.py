@@ -107,7 +107,8 @@ class Slopes(NamedTuple):
             used = np.flatnonzero(active.any(0))
             terms = np.stack([self.zonotopes(self.margins[k])[rest] for k in used], 1)
             terms[~active[:, used]] = 0
-            found[rest] = _rise_obliquely(terms, active[:, used], may_grow[rest], may_shrink[rest])
+            ascent = oblique_ascent(terms, active[:, used], may_grow[rest], may_shrink[rest])
+            found[rest] = ascent.any(1)
         return found
 
 
@@ -121,12 +122,13 @@ def bends_up(layers: Sequence[FloatLayer], cells: Ball, margin: int, free: Mask)
     return convex
 
 
-def _rise_obliquely(terms: Floats, active: Mask, may_grow: Mask, may_shrink: Mask) -> Mask:
-    """Guess a direction and test it. The gradients that are worst for it steer the next guess.
+def oblique_ascent(terms: Floats, active: Mask, may_grow: Mask, may_shrink: Mask) -> Floats:
+    """Per cell, a direction in which all active margins rise, or zero if none is found.
 
+    It is guessed and tested. The gradients that are worst for one guess steer the next.
     `terms` holds a zonotope about each gradient, its centre first, with the inputs rescaled.
     """
-    found, left = np.zeros(len(terms), dtype=bool), np.arange(len(terms))
+    found, left = np.zeros(may_grow.shape), np.arange(len(terms))
     walls = np.eye(terms.shape[2]) * (may_grow.astype(float) - may_shrink)[:, None]
     normals = np.concatenate([walls, _unit(terms[..., 0])], 1)
     for _ in range(_ASCENT_ROUNDS):
@@ -137,7 +139,7 @@ def _rise_obliquely(terms: Floats, active: Mask, may_grow: Mask, may_shrink: Mas
         along = d[:, None, None] @ Ball.exact(terms)
         spread = inflate(along[:, :, 0, 1:].magnitude.sum(2), terms.shape[3])
         rises = ((along[:, :, 0, 0].lower > spread) | ~active[left]).all(1)
-        found[left[rises]] = True
+        found[left[rises]] = d[rises]
         worst = terms[..., 0] - (terms[..., 1:] * np.sign(along.mid[..., 1:])).sum(3)
         # Halving helps more than guessing does, unless the spread comes from a kink.
         smooth = np.abs(along.mid[:, :, 0, 1 : 1 + d.shape[1]]).sum(2)

@@ -32,11 +32,10 @@ _TOO_MANY_DIMENSIONS = (
 
 
 @quiet
-def smooth_regions(network: Network, budget: Budget) -> DecisionRegions:
-    """The components of each class, or proved bounds on their number."""
+def counted_classes(network: Network, budget: Budget) -> list[ClassCount]:
     labels = range(network.outputs)
     flow = FlowClasses(network, budget) if has_flow(network) and network.domain else None
-    classes = [_ClassCount(network, label, flow) for label in labels]
+    classes = [ClassCount(network, label, flow) for label in labels]
     # Each class has a short turn first, so that a hard one starves neither the rest nor the hunt.
     turns = budget.share(0.5)
     for label, one in enumerate(classes):
@@ -49,6 +48,12 @@ def smooth_regions(network: Network, budget: Budget) -> DecisionRegions:
         if not one.is_final and not budget.exhausted:
             budget.report("covering classes", label / len(classes))
             one.work(budget.share(0.95))
+    return classes
+
+
+def smooth_regions(network: Network, budget: Budget) -> DecisionRegions:
+    """The components of each class, or proved bounds on their number."""
+    classes = counted_classes(network, budget)
     reasons = [one.reason for one in classes if len(one.points) != one.most]
     how = "each class is covered by cells on which the outputs and their gradients are enclosed"
     return DecisionRegions(
@@ -59,7 +64,7 @@ def smooth_regions(network: Network, budget: Budget) -> DecisionRegions:
     )
 
 
-class _ClassCount:
+class ClassCount:
     """Points in different components of a class, and a bound on the number of all."""
 
     def __init__(self, network: Network, label: int, flow: FlowClasses | None) -> None:
@@ -70,21 +75,21 @@ class _ClassCount:
         """Why the two may differ."""
         self.is_final = False
         """Whether more time would add nothing."""
-        self._begun: tuple[Chart, Cover] | None = None
+        self.begun: tuple[Chart, Cover] | None = None
         self._is_window = False
         """Whether the cover leaves out a part of the domain that may hold other components."""
 
     def work(self, budget: Budget) -> None:
         try:
             with budget.stopping():
-                self._begun = self._begun or self._begin(budget)
-                if self._begun:
-                    self._begun[1].settle(budget.share(steps=self._allowance()))
+                self.begun = self.begun or self._begin(budget)
+                if self.begun:
+                    self.begun[1].settle(budget.share(steps=self._allowance()))
             self.reason, self.is_final = "", True
         except OutOfReach as error:
             self.reason, self.is_final = str(error), not budget.exhausted
-        if self._begun:
-            self._read(*self._begun)
+        if self.begun:
+            self._read(*self.begun)
 
     def _allowance(self) -> float:
         return _WINDOW_CELLS if self._is_window else np.inf

@@ -19,7 +19,7 @@ from flint import arb
 
 from symmorse.budget import Budget, OutOfReach
 from symmorse.enclosure.rounding import Indices, Mask
-from symmorse.exact import Vector, float_bounds
+from symmorse.exact import Floats, Vector, float_bounds
 from symmorse.networks import MLP, Box
 from symmorse.regions.smooth.cells import Cells, Examiner
 from symmorse.regions.smooth.enclosures import MarginEnclosure
@@ -30,13 +30,15 @@ _ROUND = 4096
 """The cells halved at a time, or an eighth of all if that is more."""
 _PATIENCE = 10_000
 """The cells still halved, for the lower bound, once the upper bound is lost."""
+_NEIGHBOURS = 64
+"""The points that are located at a time."""
 
 
 class Cover:
     """Of the set where all outputs of `margins` are positive. Work can stop and be resumed."""
 
     def __init__(self, margins: MLP | MarginEnclosure, box: Box, budget: Budget) -> None:
-        self._box = box
+        self.box = box
         self._examiner = examiner = Examiner(margins, box, budget)
         lower, upper = examiner.lower[None], examiner.upper[None]
         whole = examiner.examine(lower, upper, np.array([False]), budget)
@@ -107,6 +109,37 @@ class Cover:
         pieces = self._pieces()
         return not np.isin(pieces[self._near(x)], pieces[self._at_walls()]).any()
 
+    def pieces_at(self, points: Floats) -> Indices:
+        """Per point of the class, the name of its piece. A name lasts until cells are halved."""
+        cells, pieces = self.cells, self._pieces()
+        names, order = np.empty(len(points), dtype=np.intp), np.lexsort(points.T)
+        for rows in np.split(order, range(_NEIGHBOURS, len(order), _NEIGHBOURS)) * bool(len(order)):
+            x = points[rows]
+            near = np.flatnonzero(((cells.lower <= x.max(0)) & (cells.upper >= x.min(0))).all(1))
+            holds = ((cells.lower[near] <= x[:, None]) & (cells.upper[near] >= x[:, None])).all(2)
+            assert holds.any(1).all(), "a point of the class is not covered"
+            names[rows] = pieces[near[holds.argmax(1)]]
+        return names
+
+    def enclosed_pieces(self, budget: Budget) -> dict[int, bool | None]:
+        """Once each piece holds one component: by name, whether that stays off the walls."""
+        while True:
+            cells, pieces, at_walls = self.cells, self._pieces(), self._at_walls()
+            names, reaching = np.unique(pieces[cells.inside]), pieces[at_walls & cells.inside]
+            unsure = at_walls & np.isin(pieces, np.setdiff1d(names, reaching))
+            rows = np.flatnonzero(unsure & ~np.isin(pieces, pieces[unsure & cells.stuck]))
+            if not 0 < len(rows) < _PATIENCE:
+                break
+            self._halve(rows, budget)
+        enclosed = dict.fromkeys(names.tolist(), True) | dict.fromkeys(reaching.tolist(), False)
+        return enclosed | dict.fromkeys(pieces[unsure].tolist())
+
+    def tip(self, name: int) -> Floats:
+        """The middle of the facet by which a piece reaches furthest along the first axis."""
+        rows = np.flatnonzero(self._pieces() == name)
+        cell = self.cells.take(rows[self.cells.upper[rows, 0].argmax()][None])
+        return np.r_[cell.upper[0, 0], 0.5 * cell.lower[0, 1:] + 0.5 * cell.upper[0, 1:]]
+
     def _near(self, x: Sequence[arb]) -> Indices:
         """The cells that may hold the point."""
         floor, ceiling = np.array(list(map(float_bounds, x))).T
@@ -124,7 +157,7 @@ class Cover:
     def _common_sides(self, rows: Sequence[int]) -> list[tuple[Fraction, Fraction]]:
         """Of the part of the box that lies in all these cells."""
         cells = self.cells.take(np.array(rows))
-        sides = zip(self._box.sides, cells.lower.max(0), cells.upper.min(0), strict=True)
+        sides = zip(self.box.sides, cells.lower.max(0), cells.upper.min(0), strict=True)
         return [(max(low, Fraction(a)), min(high, Fraction(b))) for (low, high), a, b in sides]
 
     def _centre(self, rows: Sequence[int]) -> Vector:
@@ -160,7 +193,7 @@ class Cover:
             volumes = np.log(self.cells.upper[rows] - self.cells.lower[rows]).sum(1)
             rows = rows[np.argsort(-volumes, kind="stable")[:most]]
         parents = self.cells.take(rows)
-        halved = np.arange(self._box.dimension) == parents.axis[:, None]
+        halved = np.arange(self.box.dimension) == parents.axis[:, None]
         middle = 0.5 * parents.lower + 0.5 * parents.upper
         halves = self._examiner.examine(
             np.concatenate([parents.lower, np.where(halved, middle, parents.lower)]),

@@ -1,0 +1,129 @@
+"""The extrema, the merge tree and the piecewise-linear critical cells of a scalar network."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+from fractions import Fraction
+
+from symmorse.budget import DEFAULT_SECONDS, Budget, OutOfReach, Timeout
+from symmorse.enclosure.rounding import quiet
+from symmorse.errors import InputError
+from symmorse.morse.pointwise import require_scalar
+from symmorse.networks import Box, Network, has_flow, layered
+from symmorse.topology.linear.critical import cells_of
+from symmorse.topology.linear.landscape import Landscape
+from symmorse.topology.merge_tree import bars_of
+from symmorse.topology.result import (
+    Bar,
+    Barcode,
+    Connection,
+    CriticalCells,
+    Extrema,
+    Extremum,
+    FacePoint,
+)
+from symmorse.topology.smooth.connections import connections, unjoined
+from symmorse.topology.smooth.extrema import smooth_extrema
+from symmorse.topology.smooth.faces import face_points
+from symmorse.topology.smooth.surface import Surface
+from symmorse.verdict import Evidence, proved, undecided
+
+_BY_VERTICES = "by Morse theory on the vertices of the linear regions"
+_FEW_INPUTS = 3
+"""With no more than this, cutting out every linear region is quicker than bounding."""
+
+
+def is_piecewise_linear(network: Network) -> bool:
+    return not has_flow(network) and layered(network).is_piecewise_linear
+
+
+def _box_of(network: Network, wanted: str) -> Box:
+    require_scalar(network)
+    if network.domain is None:
+        raise InputError(f"{wanted} on a closed box, but there is no domain; give one with --domain")
+    return network.domain
+
+
+@quiet
+def extrema(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> Extrema:
+    """The least and the greatest value on the closed box, each with a point.
+
+    >>> from symmorse.networks import MLP
+    >>> found = extrema(MLP.of([[[1], [-1]], [[1, 2]]], activation="relu", domain=(-1, 3)))
+    >>> found.minimum.x, found.maximum.x, found.maximum.value
+    ((0.0,), (3.0,), (3.0, 3.0))
+    """
+    box, budget = _box_of(network, "extrema are taken"), Budget.of(timeout)
+    if is_piecewise_linear(network):
+        share = budget.share(0.8 if network.inputs <= _FEW_INPUTS else 0.5)
+        with suppress(OutOfReach), budget.stopping():
+            landscape = Landscape(layered(network), share)
+            verdict = proved("the vertices of all linear regions were compared")
+            return Extrema(network, landscape.extremum(1), landscape.extremum(-1), verdict)
+    try:
+        least, greatest, reason = smooth_extrema(Surface(network, box, budget))
+    except OutOfReach as error:
+        least = greatest = Extremum(box.centre, (-math.inf, math.inf), False)
+        reason = str(error)
+    found = proved("by branch and bound on the closed box", Evidence.ENCLOSURE)
+    verdict = found if least.tight and greatest.tight else undecided(reason)
+    return Extrema(network, least, greatest, verdict)
+
+
+@quiet
+def barcode(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> Barcode:
+    """Each minimum on the closed box, and the saddle at which its basin joins a deeper one."""
+    box, budget = _box_of(network, "a barcode is taken"), Budget.of(timeout)
+    points: list[FacePoint] = []
+    links: list[Connection] = []
+    bars: list[Bar] = []
+    try:
+        with budget.stopping():
+            if is_piecewise_linear(network):
+                bars, links = Landscape(layered(network), budget).merge_tree()
+                points = [p for bar in bars for p in (bar.minimum, bar.saddle) if p]
+                verdict = proved(_BY_VERTICES)
+            else:
+                bars = _smooth_bars(Surface(network, box, budget), points, links)
+                how = "every face was searched, and each way down stays below its saddle"
+                verdict = proved(how, Evidence.ENCLOSURE)
+        budget.note("bars", len(bars))
+    except OutOfReach as error:
+        verdict = undecided(str(error))
+    points.sort(key=lambda point: point.value)
+    return Barcode(network, verdict, tuple(bars), tuple(links), tuple(points))
+
+
+def _smooth_bars(surface: Surface, points: list[FacePoint], links: list[Connection]) -> list[Bar]:
+    """The two lists are filled as their entries are proved."""
+    points.extend(face_points(surface))
+    minima, saddles = ([p for p in points if p.index == index] for index in (0, 1))
+    surface.budget.report("following the ways down from each saddle")
+    joined = connections(surface, saddles, minima)
+    links.extend(joined[k] for k in sorted(joined))
+    if missing := [saddle for k, saddle in enumerate(saddles) if k not in joined]:
+        raise unjoined(missing[0])
+    number = {point: k for k, point in enumerate(points)}
+    pairs = {number[c.saddle]: (number[c.minima[0]], number[c.minima[1]]) for c in links}
+    values = {number[p]: tuple(map(Fraction, p.value)) for p in (*minima, *saddles)}
+    return bars_of([number[p] for p in minima], pairs, values, points.__getitem__)[0]
+
+
+@quiet
+def critical_cells(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> CriticalCells:
+    """The critical vertices and flat critical cells of a scalar piecewise-linear network.
+
+    >>> from symmorse.networks import MLP
+    >>> saddle = MLP.of([[[1, 0], [-1, 0], [0, 1], [0, -1]], [[1, 1, -1, -1]]], activation="relu")
+    >>> [cell.index for cell in critical_cells(saddle).cells]
+    [1]
+    """
+    require_scalar(network)
+    budget = Budget.of(timeout)
+    try:
+        with budget.stopping():
+            cells = cells_of(Landscape(layered(network), budget))
+    except OutOfReach as error:
+        return CriticalCells(network, undecided(str(error)))
+    return CriticalCells(network, proved(_BY_VERTICES), tuple(cells))

@@ -1,0 +1,1 @@
+"""Exact Morse theory on the skeleton of a piecewise-linear network."""

@@ -1,0 +1,1 @@
+"""The topology of networks that are not piecewise-linear, from enclosures on boxes."""
