@@ -41,7 +41,9 @@ def is_piecewise_linear(network: Network) -> bool:
 def _box_of(network: Network, wanted: str) -> Box:
     require_scalar(network)
     if network.domain is None:
-        raise InputError(f"{wanted} on a closed box, but there is no domain; give one with --domain")
+        raise InputError(
+            f"{wanted} on a closed box, but there is no domain; give one with --domain"
+        )
     return network.domain
 
 

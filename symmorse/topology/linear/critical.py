@@ -1,9 +1,10 @@
 """The critical vertices and flat critical cells of a scalar piecewise-linear function.
 
-Level edges, those of length zero included, join the vertices into groups. A group G is a true vertex
-or a connected union of flat cells, at some value c. The Morse complex of its own critical vertices
-gives the homology of {Φ ≤ c} relative to {Φ ≤ c} less G, whatever tilt made them critical. On all of
-Rⁿ the tilt is by the gauge, so a flat ray rises and no critical vertex escapes to infinity.
+Level edges, those of length zero included, join the vertices into groups. A group G is a true
+vertex or a connected union of flat cells, at some value c. The Morse complex of its own critical
+vertices gives the homology of {Φ ≤ c} relative to {Φ ≤ c} less G, whatever tilt made them critical.
+On all of Rⁿ the tilt is by the gauge, so a flat ray rises and no critical vertex escapes to
+infinity.
 """
 
 from __future__ import annotations

@@ -1,8 +1,8 @@
 """Which minima a saddle of index 1 joins.
 
 Near the saddle, the points below it form two cones. A short segment along which Φ is proved concave
-leads into each. From there the gradient is followed in plain floats to some minimum, and the polygon
-is proved to stay below the saddle. So that minimum lies in the same component as that cone.
+leads into each. From there the gradient is followed in plain floats to some minimum, and the
+polygon is proved to stay below the saddle. So that minimum lies in the same component as that cone.
 """
 
 from __future__ import annotations
@@ -122,12 +122,14 @@ def _descend(
 def _stay_below(
     surface: Surface, ways: Sequence[Floats], tops: Sequence[FacePoint], ends: Sequence[FacePoint]
 ) -> Mask:
-    """Which polygons stay below their saddle. Each piece is widened to hold the true minimum too."""
+    """Which polygons stay below their saddle. The pieces are widened to hold the minimum."""
     ways = [np.concatenate([way, way[-1:]]) for way in ways]
     owners = np.repeat(np.arange(len(ways)), [len(way) - 1 for way in ways])
     a, b = np.concatenate([way[:-1] for way in ways]), np.concatenate([way[1:] for way in ways])
     levels = np.array([saddle.value[0] for saddle in tops])
-    slack = 4 * radii(np.array([end.box for end in ends])) + 4 * np.spacing(abs(surface.region).max(1))
+    slack = 4 * radii(np.array([end.box for end in ends])) + 4 * np.spacing(
+        abs(surface.region).max(1)
+    )
     holds = np.ones(len(ways), dtype=bool)
     while len(owners):
         boxes = np.stack([np.minimum(a, b) - slack[owners], np.maximum(a, b) + slack[owners]], -1)

@@ -1,15 +1,16 @@
 """The Euler characteristic of each component of a class, from first derivatives alone.
 
-For a face σ of a box write μ(σ) for the Euler characteristic of the class in σ, relative to its part
-in the lower facets of σ. Then μ adds up when σ is cut in two, and over the 2ⁿ faces at the lowest
-corner of the box it adds up to χ. It is zero on a face that is wholly inside or outside the class,
-unless that is a single point inside, which counts 1.
+For a face σ of a box write μ(σ) for the Euler characteristic of the class in σ, relative to its
+part in the lower facets of σ. Then μ adds up when σ is cut in two, and over the 2ⁿ faces at the
+lowest corner of the box it adds up to χ. It is zero on a face that is wholly inside or outside the
+class, unless that is a single point inside, which counts 1.
 
-If all margins rise along a direction, the class retracts along it onto the facets ahead. Write I for
-a side of σ and L and H for its ends, so that μ is the product of the I − L. The retraction says that
-the product vanishes once I − H = (I − L) − (H − L) is put on the sides where the direction grows.
-That gives μ(σ) as a signed sum of μ on lower faces, which is empty if the direction grows nowhere.
-Each identity holds component by component, so in the end a component's χ is a signed count of points.
+If all margins rise along a direction, the class retracts along it onto the facets ahead. Write I
+for a side of σ and L and H for its ends, so that μ is the product of the I − L. The retraction says
+that the product vanishes once I − H = (I − L) − (H − L) is put on the sides where the direction
+grows. That gives μ(σ) as a signed sum of μ on lower faces, which is empty if the direction grows
+nowhere. Each identity holds component by component, so in the end a component's χ is a signed count
+of points.
 """
 
 from __future__ import annotations
@@ -29,7 +30,7 @@ from symmorse.regions.smooth.bounds import CellBounds, oblique_ascent
 from symmorse.regions.smooth.enclosures import MarginEnclosure
 
 _CUTS = np.array([0.4962917, 0.5071438, 0.4884651])
-"""Off centre, and different per axis, so that no cut lies in a symmetry plane of a typed network."""
+"""Off centre and different per axis, so that no cut is a typed network's plane of symmetry."""
 _FINEST = 2.0**-36
 """The least share of a side of the box that is still cut."""
 _FIRST_CUTS = 2

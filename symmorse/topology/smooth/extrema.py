@@ -1,8 +1,8 @@
 """The least and the greatest value on a closed box, by branch and bound.
 
 A box is dropped once its bound is worse than a value that is known to be taken. Where Φ is monotone
-along an axis, a box is dropped too, or flattened onto the wall that it touches. So no critical point
-need be isolated or even smooth.
+along an axis, a box is dropped too, or flattened onto the wall that it touches. So no critical
+point need be isolated or even smooth.
 """
 
 from __future__ import annotations
@@ -88,7 +88,7 @@ class _Search:
             scores[np.arange(len(scores)), sides] /= 2
             boxes, scores = halves(boxes, sides), np.repeat(scores, 2, 0)
             if 2 * len(boxes) > _LEAST_BATCH:
-                return np.concatenate([boxes, probes])
+                return self._surface.touching(np.concatenate([boxes, probes]))
 
     def absorb(self, boxes: Floats, values: Ends, slopes: Ends) -> None:
         if self._sign < 0:

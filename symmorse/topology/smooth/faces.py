@@ -1,8 +1,8 @@
 """The critical points on the faces of a closed box that change the sublevel sets.
 
 A box is a manifold with corners. Let Φ have only non-degenerate critical points on each open face,
-and a non-zero slope off each wall at them. A point where Φ rises off all its walls attaches a cell of
-its index within the face to the sublevel set. Any other point changes nothing.
+and a non-zero slope off each wall at them. A point where Φ rises off all its walls attaches a cell
+of its index within the face to the sublevel set. Any other point changes nothing.
 """
 
 from __future__ import annotations

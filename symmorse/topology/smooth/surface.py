@@ -12,6 +12,7 @@ from symmorse.enclosure.box_sets import as_balls, rounded_outward
 from symmorse.enclosure.layers import MAX_TAYLOR_INPUTS, FloatLayer, alternating_layers, batch_size
 from symmorse.enclosure.rounding import Ball, Ends
 from symmorse.exact import Floats
+from symmorse.morse.search.isolation import MAX_WIDTH
 from symmorse.morse.search.mlp import MlpProblem
 from symmorse.morse.search.problem import Problem
 from symmorse.networks import Box, Network, has_flow, layered
@@ -56,9 +57,12 @@ class Surface:
     @cached_property
     def _problem(self) -> Problem:
         if has_flow(self.network):
-            from symmorse.morse.flows.search import flow_problem  # the integrator is slow to load
+            from symmorse.enclosure.flow.atlas import Atlas  # the integrator is slow to load
+            from symmorse.enclosure.flow.tiles import BoxFlow
+            from symmorse.morse.flows.search import FlowProblem
 
-            return flow_problem(self.network, self.box, self.budget)
+            atlas = Atlas(BoxFlow(self.network), as_balls(self.region), self.budget)
+            return FlowProblem(atlas, accuracy=MAX_WIDTH, finest=atlas.flow.tolerance)
         return MlpProblem(layered(self.network))
 
     def _bounds(self, boxes: Floats) -> Iterator[CellBounds]:
@@ -71,6 +75,11 @@ class Surface:
         """Per input, two neighbouring doubles that hold the lower (0) or upper (1) end."""
         outer = self.region[:, side]
         return np.sort(np.stack([outer, np.nextafter(outer, self.region[:, 1 - side])], 1))
+
+    def touching(self, boxes: Floats) -> Floats:
+        """Widened where they would lie between a true wall and the double beyond it."""
+        lower = np.minimum(boxes[..., 0], self.wall(1)[:, 0])
+        return np.stack([lower, np.maximum(boxes[..., 1], self.wall(0)[:, 1])], -1)
 
 
 def _values(bounds: CellBounds) -> Ends:
