@@ -156,9 +156,8 @@ def _extremum(name: str, found: Extremum) -> Marked:
     if found.exact is not None:
         text = f"{wording.number(found.exact)}, at {wording.point(found.point)}"
     else:
-        text = (
-            f"{_value(found.value)}, {'near' if found.tight else 'best so far near'} {_place(found.x)}"
-        )
+        near = "near" if found.tight else "so far best near"
+        text = f"{_value(found.value)}, {near} {_place(found.x)}"
     return _line(f"The {name} value on the closed box is {text}.", found.tight)
 
 

@@ -22,6 +22,8 @@ from symmorse.topology.smooth.surface import Surface
 _FIRST_STEPS = 4.0 ** -np.arange(2, 14)
 _STRIDES = (2.0**-5, 2.0**-8)
 """The longest step, as a share of the box. A long one may leap a ridge, and fail the proof."""
+_STRAIGHT = 0.7
+"""The cosine of the turn beyond which steps get shorter, lest they zigzag."""
 _LEGS, _SAMPLES = 24, 33
 _MOST_PIECES = 20_000
 """Of one polygon, at a time."""
@@ -92,6 +94,7 @@ def _descend(
         way = -pull_back(np.ones_like(values)) * sizes
         way[((x <= lower) & (way < 0)) | ((x >= upper) & (way > 0))] = 0
         way = np.nan_to_num(way / np.abs(way).max(1, keepdims=True))
+        way /= np.maximum(1, np.linalg.norm(way, axis=1, keepdims=True))
         return values[:, 0], way * sizes
 
     goals, saddles = (np.array([point.x for point in points]) for points in (minima, tops))
@@ -100,14 +103,15 @@ def _descend(
     ends, arrived = np.zeros(len(x), dtype=np.intp), np.zeros(len(x), dtype=bool)
     shares = np.linspace(0, 1, _SAMPLES)[:, None, None]
     for _ in range(_LEGS):
-        for _ in range(round(1 / stride)):
+        for _ in range(round(2 / stride)):
             surface.budget.charge(len(x))
             trial = np.clip(x + steps[:, None] * way, lower, upper)
             there, onward = height_and_way_down(trial)
             moves = (there < height) & ~arrived
+            is_straight = (way * onward / sizes**2).sum(1) > _STRAIGHT
             x, way = (np.where(moves[:, None], *pair) for pair in ((trial, x), (onward, way)))
             height = np.where(moves, there, height)
-            steps = np.minimum(steps * np.where(moves, 2, 0.25), stride)
+            steps = np.minimum(steps * np.where(moves & is_straight, 1.5, 0.5), stride)
             trail.append(x)
         nearest = np.abs((x[:, None] - goals) / sizes).sum(2).argmin(1)
         ends = np.where(arrived, ends, nearest)
