@@ -97,7 +97,7 @@ def check_linear_landscape(network):
 def check_critical_cells(network):
     """On all of Rⁿ, the cells at a level account for all that changes there."""
     oracle, cells = Faces(network), topology.critical_cells(network).cells
-    levels = oracle.levels()
+    levels = Faces(network, closed=True).levels()
     gap = min((b - a for a, b in pairwise(levels)), default=Fraction(1)) / 2
     plateaus = {oracle.value_on(face) for face in oracle.faces if not face.codimension()}
     assert {cell.value for cell in cells if cell.plateau} == plateaus - {None}

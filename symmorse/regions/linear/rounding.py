@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symmorse.enclosure.rounding import UNIT
+from symmorse.enclosure.rounding import UNIT, Ball, Mask
 from symmorse.exact import Floats
 from symmorse.regions.linear.stages import Stage
 
@@ -81,6 +81,15 @@ class FloatStage:
         radii = np.matmul(errors, self._sizes, out=target.radii)
         # A weight or slope raised to TINY errs by less than TINY, and multiplies at most 1.
         radii += (radii > 0) * (2 * len(self._weights) * TINY)
+
+    def carry(self, forms: Ball, active: Mask | None) -> Ball:
+        """The same move for linear forms, a row per coordinate, given which neurons are active."""
+        values, errors = forms.mid, np.abs(forms.mid) * self._roundoff + forms.rad
+        if self._falls is not None and active is not None:
+            slopes = np.where(active, self._falls[-1], self._falls)
+            values, errors = values * slopes, errors * np.abs(slopes)
+        # A weight or slope raised to TINY errs by less than TINY, and multiplies at most 1.
+        return Ball(values @ self._weights, errors @ self._sizes + 2 * len(self._weights) * TINY)
 
 
 def _activated(values: Floats, falls: Floats) -> Floats:

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from symmorse.budget import Budget
 from symmorse.exact import Floats
 from symmorse.regions.limits import require_memory, require_time
-from symmorse.regions.linear import rounding
+from symmorse.regions.linear import anchoring, rounding
 from symmorse.regions.linear.frames import Frame
 from symmorse.regions.linear.patterns import WORD, Flags, Indices, Words, pack, pair_faces
 from symmorse.regions.linear.rounding import Table, blocks
@@ -135,9 +135,28 @@ class Skeleton:
         positive[:, : old.positive.shape[1]] = old.positive
         table = Table(np.empty((count, width)), np.empty((count, width)))
         self.replace(old._replace(positive=positive, **table._asdict()), self.edges)
+        is_deep = len(step.chain) >= anchoring.LEAST_DEPTH
         for block in blocks(0, count, max(width, old.values.shape[1])):
+            self.budget.charge(0)
             step.floats.apply(Table(old.values[block], old.radii[block]), table.rows(block))
-            self._settle_signs(block, table.rows(block))
+            if not is_deep:  # while the block is in the cache
+                self._settle_signs(block, table.rows(block))
+        if is_deep:
+            self._anchor(table)
+            for block in blocks(0, count, width):
+                self._settle_signs(block, table.rows(block))
+
+    def _anchor(self, table: Table) -> None:
+        """Renew the bounds that have grown loose."""
+        (positive, zeros), (values, radii) = self._vertices[:2], table
+        loose = anchoring.loose_rows(table)
+        for block in blocks(0, len(loose), values.shape[1] * (self.dimension + 1)):
+            self.budget.charge(0)
+            rows = loose[block]
+            old = Table(values[rows], radii[rows])
+            values[rows], radii[rows] = anchoring.anchored(
+                self.step, positive[rows], zeros[rows], old
+            )
 
     def cut(self, neuron: int) -> None:
         """Split the edges where a pending neuron changes sign, and join the new vertices.

@@ -84,6 +84,14 @@ class Step:
             linear = step._activated(z, positive)
         return [rows[c] for c in constraints]
 
+    def active(self, signs: Flags) -> Flags:
+        """Per row of the signs of all constraints, which kinked neurons are positive."""
+        found = np.zeros((len(signs), self.stage.width), dtype=bool)
+        if self._signs:
+            constraints, backwards = map(list, zip(*self._signs.values(), strict=True))
+            found[:, list(self._signs)] = signs[:, constraints] != backwards
+        return found
+
     def _activated(self, z: fmpz_mat, positive: int) -> fmpz_mat:
         """The linear map after the activations, on a cell with the bits of `positive` active."""
         if not self._signs:
