@@ -26,6 +26,7 @@ from symmorse.regions.linear.stages import (
     stages_of,
 )
 from symmorse.regions.linear.steps import Step
+from symmorse.regions.linear.tapering import tapered
 from symmorse.regions.walks import component_roots
 
 
@@ -47,6 +48,8 @@ class Subdivision:
         self.columns = [distinct.index(lead) for lead in leads]
         """Per output, its column of the table."""
         stages[-1] = Stage.plain(fmpz_mat([list(row) for row in distinct]))
+        if len(stages) > 1:
+            stages[-2:] = tapered(*stages[-2:])
         last: Step | Frame = chart.frame
         if walls := len(chart.facets):
             axes = identity(chart.section.ncols())
