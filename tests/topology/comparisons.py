@@ -209,7 +209,7 @@ def tied_integer_network(random, inputs):
 
 
 def check_shuffled(network, random):
-    """Another order of neurons, inputs and classes gives other perturbations and Morse functions."""
+    """Another order of neurons, inputs and classes gives other moves and Morse functions."""
     orders = [random.sample(range(width), width) for width in network.layer_widths]
     layers = [
         Layer(layer.W.select(rows, columns), layer.b.select(rows), layer.activations)

@@ -48,7 +48,7 @@ class Subdivision:
         self.columns = [distinct.index(lead) for lead in leads]
         """Per output, its column of the table."""
         stages[-1] = Stage.plain(fmpz_mat([list(row) for row in distinct]))
-        if len(stages) > 1:
+        if len(stages) > 1 and chart.frame.zeros.shape[1] > 2:  # in the plane it does not pay
             stages[-2:] = tapered(*stages[-2:])
         last: Step | Frame = chart.frame
         if walls := len(chart.facets):
