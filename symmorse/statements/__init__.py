@@ -11,6 +11,8 @@ from symmorse.statements.checking import (
     refutation,
 )
 from symmorse.statements.ledger import Ledger, ledger, theorem_named, theorems_in
+from symmorse.statements.proofs import Step
+from symmorse.statements.proving import ProofAttempt, prove
 from symmorse.statements.reproduction import Reproduction, Section, reproduce
 from symmorse.statements.search import SearchResult, search
 from symmorse.statements.theorem import (
@@ -21,7 +23,6 @@ from symmorse.statements.theorem import (
     Fact,
     Paper,
     Standing,
-    Step,
     Theorem,
 )
 
@@ -36,6 +37,7 @@ __all__ = [
     "Finding",
     "Ledger",
     "Paper",
+    "ProofAttempt",
     "Reproduction",
     "SearchResult",
     "Section",
@@ -48,6 +50,7 @@ __all__ = [
     "conditions",
     "decide",
     "ledger",
+    "prove",
     "refutation",
     "reproduce",
     "search",

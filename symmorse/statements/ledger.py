@@ -11,13 +11,16 @@ import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from importlib import import_module, metadata
+from importlib import import_module, metadata, util
 from pathlib import Path
 from types import ModuleType
 
 from symmorse.errors import InputError, quoted
 from symmorse.lazy import nx
 from symmorse.statements.theorem import Standing, Theorem
+
+CASES = ".cases"
+"""A pack's subpackage of this name holds draws and witnesses, which few commands need."""
 
 
 class Ledger:
@@ -75,14 +78,26 @@ def theorems_in(module: ModuleType) -> list[Theorem]:
 
 def _modules(pack: ModuleType) -> Iterator[ModuleType]:
     for info in pkgutil.iter_modules(getattr(pack, "__path__", []), f"{pack.__name__}."):
-        yield from _modules(import_module(info.name))
+        if not info.name.endswith(CASES):
+            yield from _modules(import_module(info.name))
     yield pack
+
+
+def _packs() -> list[ModuleType]:
+    return [entry.load() for entry in metadata.entry_points(group="symmorse.theorems")]
 
 
 @cache
 def ledger() -> Ledger:
-    packs = [entry.load() for entry in metadata.entry_points(group="symmorse.theorems")]
-    return Ledger(t for pack in packs for module in _modules(pack) for t in theorems_in(module))
+    return Ledger(t for pack in _packs() for module in _modules(pack) for t in theorems_in(module))
+
+
+@cache
+def attach_cases() -> None:
+    """Import each pack's cases, which attach themselves to the ledger's statements."""
+    for pack in _packs():
+        if hasattr(pack, "__path__") and util.find_spec(pack.__name__ + CASES):
+            list(_modules(import_module(pack.__name__ + CASES)))
 
 
 def theorem_named(name: str) -> Theorem:

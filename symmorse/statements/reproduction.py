@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from symmorse.statements.checking import refutation
-from symmorse.statements.theorem import Standing, Step, Theorem
+from symmorse.statements.ledger import attach_cases
+from symmorse.statements.proofs import Step
+from symmorse.statements.theorem import Standing, Theorem
 from symmorse.verdict import refuted
 
 
@@ -43,6 +45,7 @@ class Reproduction:
 
 def reproduce(theorem: Theorem) -> Reproduction:
     """Recompute the statement's derivations, examples and stored counterexamples."""
+    attach_cases()
     parts = [part for part in theorem.derivations + theorem.examples if not part.missing({})]
     sections = [Section(part.text, tuple(part({}))) for part in parts]
     return Reproduction(theorem, (*sections, *_witness_sections(theorem)))

@@ -1,27 +1,28 @@
-"""Hunting for a counterexample with Hypothesis."""
+"""Hunting for a counterexample, in seeded rounds."""
 
 from __future__ import annotations
 
-import os
-import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from random import Random
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from symmorse.budget import Budget, Timeout
 from symmorse.errors import InputError
-from symmorse.lazy import st
+from symmorse.networks import ActivationLike
 from symmorse.parallel import finished
-from symmorse.statements.checking import refutation
-from symmorse.statements.strategies import mlps, points
-from symmorse.statements.theorem import Case, Part, Theorem
+from symmorse.runtime import isolated
+from symmorse.statements.hunts import DefaultHunt, Hunt
+from symmorse.statements.ledger import attach_cases
+from symmorse.statements.strategies.networks import as_activations, checked_widths
+from symmorse.statements.strategies.proposals import Shape
+from symmorse.statements.theorem import Case, Theorem
+from symmorse.statements.trials import Coverage, MissingValue, Outcome, trial
 
 CASES_PER_ROUND = 200
+FEW = 20
 
 
 @dataclass(frozen=True)
@@ -31,62 +32,45 @@ class SearchResult:
     theorem: Theorem
     without: str | None
     seed: int
-    counterexample: Case | None
-    tested: int
+    counterexample: Case | None = None
+    tested: int = 0
     """Cases that met the hypotheses and on which the conclusion was decided."""
-    skipped: int
+    skipped: int = 0
     """Cases that did not meet the hypotheses."""
-    undecided: int
+    undecided: int = 0
     reason: str = ""
-    """Why the conclusion fails on the counterexample."""
+    """Why the conclusion fails on the counterexample, or why no search could refute it."""
     is_stored: bool = False
     """The search found nothing, and the counterexample is the module's own, checked anew."""
     stopped_early: bool = False
+    unrefuted: int = 0
+    """Cases on which enclosures could have refuted an equation, and did not."""
+    screened: int = 0
+    """Networks that were turned away while the default search learnt what the hypotheses admit."""
+    coverage: Coverage = field(default_factory=Coverage)
+    measured: Mapping[str, Any] = field(default_factory=dict)
+    """What the engines counted on the counterexample, and its scores."""
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether no case could have refuted the statement, so that the job was not done."""
+        return self.counterexample is None and not self.tested + self.unrefuted
+
+    @property
+    def warnings(self) -> list[str]:
+        """Why finding nothing means even less than usual."""
+        if self.counterexample is not None:
+            return []
+        found, tested = [], self.tested + self.unrefuted
+        if 0 < tested < FEW:
+            found.append(f"few cases were tested: only {tested}")
+        elif 0 < tested < self.undecided:
+            found.append("few cases were tested, and most were undecided")
+        errors = self.coverage.errors.most_common(1)
+        return found + [f"{n} of the drawn networks raised an error in {e}" for e, n in errors]
 
 
-class _Stop(BaseException):
-    """Leaves Hypothesis at once: a predicate that changed its answer would count as flaky."""
-
-
-@dataclass
-class _Hunt:
-    """One round of a search. It keeps the counts and the smallest witness so far."""
-
-    theorem: Theorem
-    without: str | None
-    seed: int
-    number: int
-    cases: int
-    deadline: float
-    """By the wall clock, which a worker on another machine can read too."""
-    counts: Counter[str] = field(default_factory=Counter)
-    found: Case | None = None
-    reason: str = ""
-    stopped: bool = False
-
-    def refutes(self, case: Case) -> bool:
-        budget = Budget(self.deadline - time.time())
-        if budget.exhausted:
-            raise _Stop
-        with budget.governing():
-            verdict = refutation(self.theorem, case, self.without)
-        if self.found is None:
-            self.counts["skipped" if verdict is None else verdict.status] += 1
-        is_witness = verdict is not None and verdict.is_proved
-        if verdict is not None and is_witness:
-            self.found, self.reason = case, verdict.reason
-        if budget.exhausted:  # an engine may have caught Ctrl-C
-            raise _Stop
-        return is_witness
-
-    def run(self) -> _Hunt:
-        try:
-            _run_hypothesis(self)
-        except _Stop, KeyboardInterrupt:
-            self.stopped = True
-        return self
-
-
+@isolated()
 def search(
     theorem: Theorem,
     without: str | None = None,
@@ -95,102 +79,93 @@ def search(
     timeout: Timeout = None,
     use_stored: bool = True,
     executor: Executor | None = None,
+    *,
+    widths: Sequence[int] | None = None,
+    activations: Sequence[ActivationLike] | None = None,
 ) -> SearchResult:
     """Look for a case where the conclusion fails, and shrink it.
 
     With `without`, that hypothesis must fail too, and only that one. The cases are drawn in seeded
-    rounds, which an executor runs side by side with the same result.
+    rounds, which an executor runs side by side with the same result. With layer `widths` or
+    `activations`, the default search tries only such networks, on all of Rⁿ, in place of any draw.
     """
+    attach_cases()
     without = theorem.hypothesis(without).name if without else None
     total = theorem.budget if cases is None else cases
     if total < 1:
         raise InputError(f"a search needs at least one case, got {total}")
-    if not theorem.conclusions or (theorem.witnesses and not theorem.drawing):
-        total = 0
-    budget = Budget.of(timeout)
+    shape = Shape(checked_widths(widths, 2) if widths else (), as_activations(activations or ()))
+    result, budget = SearchResult(theorem, without, seed), Budget.of(timeout)
+    if not theorem.conclusions or theorem.irrefutable:
+        return replace(result, reason=theorem.irrefutable or "it has no conclusion to test")
+    try:
+        result = _searched(result, shape, total, budget, executor)
+    except MissingValue:
+        if shape or theorem.drawing or without not in theorem.witnesses:
+            raise
+    if result.counterexample is None and use_stored and not shape and without in theorem.witnesses:
+        found = trial(theorem, theorem.witnesses[without]({}), without, budget)
+        if found.error:
+            raise found.error
+        if found.outcome == Outcome.FAILS:
+            return replace(result, counterexample=found.case, reason=found.reason, is_stored=True)
+    return result
+
+
+def _searched(
+    start: SearchResult, shape: Shape, total: int, budget: Budget, executor: Executor | None
+) -> SearchResult:
+    kind = Hunt if start.theorem.drawing and not shape else DefaultHunt
     deadline = time.time() + budget.seconds_left
     rounds = (
-        _Hunt(theorem, without, seed, number, min(CASES_PER_ROUND, total - start), deadline)
-        for number, start in enumerate(range(0, total, CASES_PER_ROUND))
+        kind(
+            start.theorem,
+            start.without,
+            seed=f"{start.seed}/{done}",
+            cases=min(CASES_PER_ROUND, total - done),
+            deadline=deadline,
+            steps=budget.steps_left,
+            number=done // CASES_PER_ROUND,
+            shape=shape,
+        )
+        for done in range(0, total, CASES_PER_ROUND)
     )
-    counts: Counter[str] = Counter()
-    found, reason, stopped, is_stored = None, "", False, False
+    outcomes, coverage = Counter[Outcome](), Coverage()
+    witness, screened, stopped = None, 0, False
     try:
         for hunt in _in_order(rounds, executor):
-            counts += hunt.counts
-            budget.report(f"{counts.total():,} cases drawn", counts.total() / total)
-            found, reason, stopped = hunt.found, hunt.reason, hunt.stopped
-            if found is not None or stopped:
+            outcomes += hunt.outcomes
+            screened += hunt.screened
+            coverage.include(hunt.coverage)
+            budget.spend(hunt.spent)
+            budget.report(f"{outcomes.total():,} cases drawn", outcomes.total() / total)
+            is_last = (hunt.number + 1) * CASES_PER_ROUND >= total
+            witness, stopped = hunt.witness, hunt.is_cut_short or (budget.exhausted and not is_last)
+            # A round ends short of its cases when the draw has no others to give.
+            if witness or stopped or hunt.outcomes.total() < hunt.cases:
                 break
     except KeyboardInterrupt:
         stopped = True
-    if found is None and use_stored and without in theorem.witnesses:
-        with budget.governing():
-            stored = theorem.witnesses[without]({})
-            verdict = refutation(theorem, stored, without)
-        if verdict is not None and verdict.is_proved:
-            found, reason, is_stored = stored, verdict.reason, True
-    tally = counts["proved"] + counts["refuted"], counts["skipped"], counts["undecided"]
-    return SearchResult(theorem, without, seed, found, *tally, reason, is_stored, stopped)
+    return replace(
+        start,
+        counterexample=witness.case if witness else None,
+        reason=witness.reason if witness else "",
+        measured=witness.notes if witness else {},
+        tested=outcomes[Outcome.HOLDS] + outcomes[Outcome.FAILS],
+        skipped=outcomes[Outcome.SKIPPED],
+        undecided=outcomes[Outcome.UNDECIDED],
+        unrefuted=outcomes[Outcome.UNREFUTED],
+        screened=screened,
+        coverage=coverage,
+        stopped_early=stopped,
+    )
 
 
-def _in_order(rounds: Iterable[_Hunt], executor: Executor | None) -> Iterator[_Hunt]:
-    early: dict[int, _Hunt] = {}
+def _in_order(rounds: Iterable[Hunt], executor: Executor | None) -> Iterator[Hunt]:
+    early: dict[int, Hunt] = {}
     due = 0
-    for _, hunt in finished(_Hunt.run, rounds, executor):
+    for _, hunt in finished(Hunt.run, rounds, executor):
         early[hunt.number] = hunt
         while due in early:
             yield early.pop(due)
             due += 1
-
-
-def _small_network_and_point(draw: st.DrawFn) -> Case:
-    network = draw(mlps())
-    return {"network": network, "x": draw(points(network))}
-
-
-def _run_hypothesis(hunt: _Hunt) -> None:
-    drawing = hunt.theorem.drawing or Part(_small_network_and_point)
-    with _isolated_hypothesis():
-        from hypothesis import Phase, errors, find, settings
-
-        @st.composite
-        def drawn(draw: st.DrawFn) -> Any:
-            return drawing({"draw": draw, "without": hunt.without})
-
-        # Naming the parent profile keeps the caller's own settings out.
-        options = settings(
-            settings.get_profile("default"),
-            database=None,
-            deadline=None,
-            derandomize=False,
-            max_examples=hunt.cases,
-            phases=[Phase.generate, Phase.target, Phase.shrink],
-        )
-        # A flaky predicate is harmless here: any witness that was kept has been proved.
-        with suppress(errors.NoSuchExample, errors.Unsatisfiable, errors.Flaky):
-            random = Random(f"{hunt.seed}/{hunt.number}")
-            hunt.found = find(drawn(), hunt.refutes, settings=options, random=random)
-
-
-@contextmanager
-def _isolated_hypothesis() -> Iterator[None]:
-    """Hypothesis, leaving no file in the working folder and drawing from the seed alone.
-
-    It would otherwise mix in literals from whichever modules the process has imported, and no
-    setting turns that off.
-    """
-    from unittest.mock import patch
-
-    from hypothesis import configuration
-    from hypothesis.internal.conjecture.providers import HypothesisProvider
-
-    no_literals = patch.object(
-        HypothesisProvider, "_maybe_draw_constant", lambda *_, **__: None, create=True
-    )
-    with no_literals, tempfile.TemporaryDirectory() as folder:
-        configuration.set_hypothesis_home_dir(folder)
-        try:
-            yield
-        finally:
-            configuration.set_hypothesis_home_dir(os.environ.get("HYPOTHESIS_STORAGE_DIRECTORY"))

@@ -7,17 +7,20 @@ x, and each function is given the values that its parameters name.
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, SupportsFloat
 
 from symmorse.errors import InputError, quoted
-from symmorse.networks import MLP
+from symmorse.files import PathLike
+from symmorse.networks import MLP, ActivationLike
+from symmorse.statements.proofs import MachineCheck, ProofStep, Step
 from symmorse.verdict import Claim, Verdict, as_verdict, undecided
 
 if TYPE_CHECKING:
+    from symmorse.statements.proving import ProofAttempt
     from symmorse.statements.search import SearchResult
 
 Case = Mapping[str, Any]
@@ -61,20 +64,8 @@ class Erratum(NamedTuple):
     correction: str
 
 
-@dataclass(frozen=True)
-class Step:
-    """One checked claim of a derivation or an example."""
-
-    text: str
-    claim: Claim
-    formula: Any = None
-    """What was computed, for display: a SymPy object, a network or text."""
-    printed: str | None = None
-    """What the paper has at this point, in our words."""
-
-    @property
-    def verdict(self) -> Verdict:
-        return as_verdict(self.claim)
+class MiswrittenPart(InputError):
+    """A part of a statement is at fault, whatever the case."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +100,7 @@ class Condition(Part[Claim]):
             return undecided(f"needs {' and '.join(missing)}")
         claim = self(case)
         if not isinstance(claim, Claim):
-            raise InputError(
+            raise MiswrittenPart(
                 f"{self.name} returned {quoted(claim)} ({type(claim).__module__}); return a "
                 "Verdict or a plain bool from exact arithmetic, and compare formulas with `decide`"
             )
@@ -132,20 +123,24 @@ class Theorem:
     """The statements on which its printed proof rests."""
     erratum: Erratum | None = None
     about: type | tuple[type, ...] = MLP
-    """The kind of network that `check` accepts."""
+    """The kinds of network that `check` accepts and that a search draws."""
     certifies: Fact | None = None
-    budget: int = 200
+    budget: int = 1000
     """How many cases a search draws."""
+    irrefutable: str = ""
+    """Why no case can refute the conclusion, if none can. A search then says so."""
     statement: str = ""
     """The claim in words; by default the docstring of the module that makes the theorem."""
 
     settings: list[Condition] = field(default_factory=list, init=False, repr=False)
     hypotheses: list[Condition] = field(default_factory=list, init=False, repr=False)
     conclusions: list[Condition] = field(default_factory=list, init=False, repr=False)
+    proof: list[ProofStep] = field(default_factory=list, init=False, repr=False)
     derivations: list[Part[Iterable[Step]]] = field(default_factory=list, init=False, repr=False)
     examples: list[Part[Iterable[Step]]] = field(default_factory=list, init=False, repr=False)
     witnesses: dict[str | None, Part[Case]] = field(default_factory=dict, init=False, repr=False)
     drawing: Part[Case] | None = field(default=None, init=False, repr=False)
+    scores: list[Part[SupportsFloat]] = field(default_factory=list, init=False, repr=False)
     unpacking: Part[Iterable[Case]] | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -172,6 +167,12 @@ class Theorem:
         self.conclusions.append(Condition(test))
         return test
 
+    def step(
+        self, claim: str, because: str, *checks: MachineCheck, uses: Iterable[str] = ()
+    ) -> None:
+        """The next step of the written proof: a claim, its reason, and any machine checks of it."""
+        self.proof.append(ProofStep(claim, because, tuple(uses), checks))
+
     def derive[Steps: Callable[..., Iterable[Step]]](self, steps: Steps) -> Steps:
         """A derivation. With a `network` parameter, `check` derives it for the user's network."""
         self.derivations.append(Part(steps))
@@ -186,6 +187,11 @@ class Theorem:
         """Builds a case from Hypothesis's `draw`; `without` names a hypothesis to break."""
         self.drawing = Part(make)
         return make
+
+    def score[Score: Callable[..., SupportsFloat]](self, measure: Score) -> Score:
+        """A number that grows as a case comes near to failing. It steers, so floats will do."""
+        self.scores.append(Part(measure))
+        return measure
 
     def witness[MakesCase: Callable[..., Case]](
         self, without: str | None = None
@@ -226,21 +232,30 @@ class Theorem:
 
         return search(self, without=without, seed=seed, **options)
 
-    def as_test(self, seed: int = 0, cases: int | None = None) -> Callable[[], None]:
+    def prove(
+        self,
+        widths: str | Sequence[int] | None = None,
+        activation: ActivationLike = "tanh",
+        **options: Any,
+    ) -> ProofAttempt:
+        """Settle it for all real weights of one shape; see `symmorse.prove`."""
+        from symmorse.statements.proving import prove
+
+        return prove(self, widths, activation, **options)
+
+    def as_test(
+        self, seed: int = 0, cases: int | None = None, plot: PathLike | None = None
+    ) -> Callable[[], None]:
         """A pytest test, as in `test_mine = theorem.as_test()`.
 
-        It fails on a counterexample, or if no case was tested. A statement recorded as false
-        must be refuted instead.
+        It fails on a counterexample, of which it can save a picture, or if no case was tested. A
+        statement recorded as false must be refuted instead.
         """
 
         def test() -> None:
-            result = self.search(seed=seed, cases=cases)
-            if self.standing == Standing.FALSE:
-                if result.counterexample is None:
-                    raise AssertionError(f"{self.id} is recorded as false, but was not refuted")
-            elif result.counterexample is not None:
-                raise AssertionError(f"{self.id} fails on {dict(result.counterexample)}")
-            elif not result.tested:
-                raise AssertionError(f"no case of {self.id} met its hypotheses and was decided")
+            __tracebackhide__ = True
+            from symmorse.statements.testing import assert_standing
+
+            assert_standing(self, seed, cases, plot)
 
         return test

@@ -9,15 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from symmorse import MLP, Budget, Fact, Layer, Standing, ledger, load
+from symmorse import MLP, Budget, Fact, Layer, Standing, Theorem, ledger, load
 from symmorse.exact import vector
 from symmorse.statements import Ledger, apply, check
 from tests.oracles.classifiers import mixed_classifiers
 from tests.oracles.polyhedra import count_regions
 from tests.regions.near_theorems import certified_by
-from theorems.connectivity.nonnegative_pyramids_have_connected_regions import (
-    a_spare_column_under_tanh,
-)
+from theorems.cases.pyramids import a_spare_column_under_tanh
 from theorems.connectivity.paths_and_walls import Wall, no_wall_separates, points_are_joined
 
 CASES = Path(__file__).parents[1] / "cases" / "small-regions"
@@ -81,11 +79,12 @@ def test_a_certified_network_has_connected_regions(networks):
 
 
 @pytest.mark.parametrize("name", ["LP-21", "LP-24i", "LP-24ii", "LP-29", "LP-30"])
-@given(data=st.data())
-def test_theorem_a_covers_the_printed_theorems(name, data):
-    network = ledger()[name].drawing({"draw": data.draw, "without": None})["network"]
-    assert applies(name, network).is_proved
-    assert applies("LP-A", network).is_proved
+def test_theorem_a_covers_the_printed_theorems(name):
+    covered = Theorem("covered", f"Theorem A applies wherever {name} does")
+    covered.assume(lambda network: applies(name, network))
+    covered.conclude(lambda network: applies("LP-A", network).is_proved)
+    result = covered.search(cases=15)
+    assert (result.counterexample, result.tested > 5) == (None, True)
 
 
 @pytest.mark.parametrize(

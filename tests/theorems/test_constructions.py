@@ -63,4 +63,4 @@ def test_the_bottleneck_case_is_named(name, letter):
 def test_a_degenerate_network_is_exceptional_and_no_counterexample():
     result = check(ledger()["KK-3.22"], MLP(one_block([1, 2], [0, 0], [-2, 1], "tanh")))
     assert not result.is_refuted
-    assert "exceptional" in result.cases[0].conclusion.verdict.reason
+    assert "slightly moved" in result.cases[0].conclusion.verdict.reason

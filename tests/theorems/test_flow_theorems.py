@@ -48,6 +48,13 @@ def test_agreement_can_fail():
     assert shared.agree([arb(1, 0.1)], [arb(1)]).is_undecided
 
 
+def test_agreement_proves_nothing():
+    for a, b in [(arb(1, 1e-9), arb(1)), (arb(1e-9, 1e-8), arb(3e-9))]:
+        assert shared.agree([a], [b]).is_undecided
+    result = search(ledger()["KK-D.2"], cases=5)
+    assert (result.tested, result.unrefuted > 0, result.is_empty) == (0, True, False)
+
+
 def test_exact_readout():
     network = NeuralODE([[1], [2]], ["h1", "h1**2"], [[1, 1]])
     readout = np.array(exact_readout(network, [3]).readout.W.to_sympy(), dtype=float)

@@ -24,12 +24,18 @@ def test_faults_come_with_an_erratum(theorem):
     assert is_at_fault == (theorem.erratum is not None)
 
 
-@each(t for t in ledger() if t.drawing and t.standing != Standing.FALSE)
+@each(t for t in ledger() if t.conclusions and not t.irrefutable and t.standing != Standing.FALSE)
 def test_true_statements_survive(theorem, request):
-    cases = max(8, theorem.budget // 10) * request.config.getoption("effort")
-    result = search(theorem, seed=1, cases=cases)
+    result = search(theorem, seed=1, cases=10 * request.config.getoption("effort"))
     assert result.counterexample is None
-    assert result.tested > 0
+    assert not result.is_empty
+    assert not result.coverage.errors
+
+
+@each(t for t in ledger() if t.irrefutable)
+def test_a_statement_that_no_case_can_refute_is_not_called_tested(theorem):
+    result = search(theorem)
+    assert (result.is_empty, result.tested, result.reason) == (True, 0, theorem.irrefutable)
 
 
 @each(t for t in ledger() if t.standing == Standing.FALSE)

@@ -13,17 +13,14 @@ from symmorse import (
     KK,
     MLP,
     Budget,
-    Case,
     Matrix,
     Standing,
     Step,
     Theorem,
     Verdict,
     conditions,
-    strategies,
     undecided,
 )
-from symmorse.lazy import st
 from theorems.mlp.surgery import is_of_class, one_block, with_shortcut
 
 theorem = Theorem(
@@ -32,7 +29,7 @@ theorem = Theorem(
     paper=KK,
     label="Theorem 2.2",
     standing=Standing.CITED,
-    budget=30,
+    irrefutable="a case tries a few tilts, and that none of them works refutes nothing",
 )
 theorem.setting(conditions.scalar_output)
 theorem.setting(conditions.twice_differentiable)
@@ -66,11 +63,3 @@ def tilting_an_inflection() -> Iterator[Step]:
     network = MLP(one_block([1, 2], [0, 0], [-2, 1], "tanh"), (-1, 1))
     yield Step("it is of class C3", is_of_class(network, "C3"))
     yield Step("a tilt below 1/1000 makes it Morse", a_tilt_is_morse(network))
-
-
-@theorem.draw
-def degenerate_networks(draw: st.DrawFn) -> Case:
-    widths = draw(st.sampled_from([(1, 2, 1), (1, 3, 1), (2, 3, 1)]))
-    network, x = draw(strategies.mlps_with_critical_point(widths))
-    size = Fraction(1, 10 ** draw(st.integers(1, 4)))
-    return {"network": network.on((t - 1, t + 1) for t in x), "size": size}

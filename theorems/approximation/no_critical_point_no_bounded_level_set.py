@@ -23,11 +23,9 @@ from symmorse import (
     conditions,
     proved,
     refuted,
-    strategies,
     undecided,
 )
 from symmorse.enclosure import values_at
-from symmorse.lazy import st
 from theorems.approximation.no_critical_point_no_paraboloid import no_critical_point
 from theorems.mlp.surgery import centre
 
@@ -38,7 +36,6 @@ theorem = Theorem(
     label="Remark 2.8",
     standing=Standing.READING,
     uses=("KK-3.16",),
-    budget=60,
     erratum=Erratum(
         "The closing claim fails with one input, where tanh has one-point level sets and no "
         "critical point, and on a bounded domain.",
@@ -80,30 +77,12 @@ def leaves_the_cube(network: MLP, x: Vector, radius: int = 10) -> Verdict:
     return undecided("the surface of the cube showed only one sign")
 
 
-@theorem.witness(without="two_inputs")
-def on_a_line() -> Case:
-    """tanh x."""
-    network = MLP.of([[[1]], [[1]]])
-    return {"network": network, "x": centre(network)}
-
-
 @theorem.example
 def in_the_plane() -> Iterator[Step]:
     """tanh(x₁ + 2x₂) − tanh x₂."""
     network = MLP.of([[[1, 2], [0, 1]], [[1, -1]]])
     verdict = leaves_the_cube(network, centre(network), 1000)
     yield Step("the level set through the origin leaves the cube of radius 1000", verdict)
-
-
-@theorem.draw
-def narrow_networks(draw: st.DrawFn, without: str | None) -> Case:
-    inputs = 1 if without == "two_inputs" else draw(st.integers(2, 3))
-    widths, domain = (
-        [inputs, draw(st.integers(1, inputs)), 1],
-        (-1, 1) if without == "whole_space" else None,
-    )
-    network = draw(strategies.mlps(widths, full_rank=True, domain=domain))
-    return {"network": network, "x": draw(strategies.points(network))}
 
 
 @theorem.unpack

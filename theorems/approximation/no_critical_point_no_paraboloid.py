@@ -30,13 +30,12 @@ from symmorse import (
     decide,
     proved,
     refuted,
-    strategies,
     undecided,
 )
 from symmorse.enclosure import jacobian_at, values_at
 from symmorse.enclosure.point import Point
 from symmorse.exact import ball, fraction
-from symmorse.lazy import st, sympy
+from symmorse.lazy import sympy
 from theorems.mlp.surgery import centre, is_of_class
 
 theorem = Theorem(
@@ -45,7 +44,6 @@ theorem = Theorem(
     paper=KK,
     label="Theorem 2.6",
     standing=Standing.HOLDS,
-    budget=60,
 )
 corollary = Theorem(
     "KK-2.7",
@@ -54,7 +52,6 @@ corollary = Theorem(
     label="Corollary 2.7",
     standing=Standing.HOLDS,
     uses=("KK-2.6",),
-    budget=60,
     statement="If every network of a family is of class C1, all of them miss one paraboloid by the "
     "same amount, so the family is no universal approximator. The text after the corollary also "
     "applies it to families that are not C1; for case (d) of Theorem 3.25 that goes too far.",
@@ -115,18 +112,6 @@ def misses(network: MLP, x: Vector, radius: Fraction) -> Verdict:
     return undecided("no point with so large a gap was found")
 
 
-def with_a_minimum() -> Case:
-    """5 softplus(x) + 5 softplus(−x) − 7 is close to x² on (−9/8, 9/8)."""
-    network = MLP.of([[[1], [-1]], [[5, 5]]], [[0, 0], [-7]], "softplus", ("-9/8", "9/8"))
-    return {"network": network, "x": (Fraction(0),), "radius": Fraction(1)}
-
-
-def narrow_networks(draw: st.DrawFn) -> Case:
-    network = draw(strategies.mlps(kind="non-augmented", full_rank=True))
-    radius = draw(strategies.rationals(nonzero=True, nonnegative=True))
-    return {"network": network, "x": draw(strategies.points(network)), "radius": radius}
-
-
 def a_large_ball(network: MLP, x: Vector | None = None) -> Iterator[Case]:
     x = x or centre(network)
     sides = zip(x, network.domain.sides, strict=True) if network.domain else ()
@@ -139,8 +124,6 @@ for statement in (theorem, corollary):
     statement.setting(ball_inside)
     statement.assume(no_critical_point)
     statement.conclude(misses)
-    statement.witness(without="no_critical_point")(with_a_minimum)
-    statement.draw(narrow_networks)
     statement.unpack(a_large_ball)
 
 

@@ -88,18 +88,24 @@ def z_has_zero(network: MLP, x: Vector | None = None, budget: Budget | None = No
         return refuted("the later layers have no critical point", Evidence.ENCLOSURE)
     # A zero of a later Z is one of this Z too.
     for later in range(split, len(network.widths) - 1):
-        if network.widths[later] == 1 and _passes_a_critical_value(network, later, budget):
+        if network.widths[later] == 1 and passes_a_critical_point(network, later, budget):
             return proved(f"layer {later} passes a critical point of the rest", Evidence.ENCLOSURE)
     return undecided(f"Z{split} was neither kept from zero nor shown to vanish")
 
 
-def _passes_a_critical_value(network: MLP, split: int, budget: Budget | None) -> bool:
-    """By the intermediate value theorem, since the domain is connected."""
+def passes_a_critical_point(
+    network: MLP, split: int, budget: Budget | None, nondegenerate: bool = False
+) -> bool:
+    """Whether the one value of this layer lies on both sides of a critical point of the rest.
+
+    It then takes that value, by the intermediate value theorem, since the domain is connected.
+    """
     head, tail = halves(network, split)
     values = [values_at(head, x)[0] for x in _trial_points(network)]
     return any(
         any(value < low for value in values) and any(value > high for value in values)
         for point in classified(tail, budget and budget.share(0.3)).points
+        if point.index is not None or not nondegenerate
         for low, high in point.box
     )
 

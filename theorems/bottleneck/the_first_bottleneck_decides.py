@@ -15,7 +15,6 @@ from symmorse import (
     MLP,
     Architecture,
     Budget,
-    Case,
     Erratum,
     Layer,
     Standing,
@@ -26,18 +25,14 @@ from symmorse import (
     architecture,
     conditions,
     decide,
-    strategies,
 )
-from symmorse.lazy import st, sympy
+from symmorse.lazy import sympy
 from theorems.bottleneck import factors
 from theorems.bottleneck.factors import first_neck, halves, symbolic_factors
+from theorems.mlp.almost_all_weights import almost_surely_morse
 from theorems.mlp.gradient_is_a_matrix_product import MOST_PATHS
 from theorems.mlp.non_augmented_has_no_critical_point import gradient_is_not_zero, no_critical_point
 from theorems.mlp.nondegenerate_critical_points_persist import persistence
-from theorems.mlp.onto_mixed_derivatives_give_morse_functions import (
-    morse_or_exceptional,
-    rank_condition,
-)
 from theorems.mlp.surgery import is_of_class, one_block
 
 ALMOST_ALL = Erratum(
@@ -47,7 +42,7 @@ ALMOST_ALL = Erratum(
     "networks near them.",
     "Almost all means among the weights for which Z never vanishes.",
 )
-_case = partial(Theorem, paper=KK, budget=40)
+_case = partial(Theorem, paper=KK)
 
 case_a = _case(
     "KK-3.25a",
@@ -77,7 +72,7 @@ case_c = _case(
     erratum=ALMOST_ALL,
     statement="If the widths rise before the first bottleneck and the gradient Z of the layers "
     "after the widest never vanishes, the network is Morse for almost all such weights. This "
-    "certifies no given network; a case tests the rank condition of Lemma 3.20.",
+    "certifies no given network.",
 )
 case_d = _case(
     "KK-3.25d",
@@ -155,8 +150,7 @@ def z_never_zero(network: MLP, x: Vector | None = None, budget: Budget | None = 
 case_a.conclude(gradient_is_not_zero)
 case_a.conclude(no_critical_point)
 for theorem in (case_c, remark):
-    theorem.conclude(rank_condition)
-    theorem.conclude(morse_or_exceptional)
+    theorem.conclude(almost_surely_morse)
 
 
 @case_b.conclude
@@ -238,35 +232,3 @@ def narrow_but_morse() -> Iterator[Step]:
     bowl = [Layer([[1, 0], [-1, 0], [0, 1], [0, -1]], None, "softplus"), Layer([[1, 1, 1, 1]])]
     network = MLP([*bowl, *one_block([1, 1], [0, 1], [1, 1], "softplus")])
     yield Step("a narrow bottleneck alone leaves the class C2", is_of_class(network, "C2"))
-
-
-def _necked(draw: st.DrawFn, without: str | None, widens: bool, has_zero: bool) -> Case:
-    """A head that ends in one value, then a block that is monotone, or critical at x."""
-    widens ^= without in ("narrowing_first", "widening_first")
-    has_zero ^= without in ("z_has_zero", "z_never_zero")
-    widths = draw(st.sampled_from([(1, 2, 1), (2, 3, 1)] if widens else [(2, 1, 1), (2, 2, 1)]))
-    names = [{"expr": "t**3"}] if without == "regular_activations" else strategies.RATIONAL_AT_ZERO
-    if without == "narrowing_first" and draw(st.booleans()):
-        head, x = draw(strategies.mlps_with_critical_point(widths))
-    else:
-        head = draw(strategies.mlps(widths, activations=names, full_rank=without != "full_rank"))
-        x = draw(strategies.points(head))
-        head = strategies.centred(head, x)
-    if has_zero:
-        y = head.exact_value(x)
-        tail = list(
-            draw(strategies.mlps_with_critical_point((1, 2, 1), None, strategies.SMOOTH, y))[
-                0
-            ].layers
-        )
-    else:
-        weights, biases, outer = ([draw(st.integers(1, 3)) for _ in range(2)] for _ in range(3))
-        tail = one_block(weights, biases, outer, draw(st.sampled_from(strategies.SMOOTH)))
-    return {"network": MLP([*head.layers, *tail]), "x": x}
-
-
-case_a.draw(partial(_necked, widens=False, has_zero=False))
-case_b.draw(partial(_necked, widens=False, has_zero=True))
-case_c.draw(partial(_necked, widens=True, has_zero=False))
-case_d.draw(partial(_necked, widens=True, has_zero=True))
-remark.draw(partial(_necked, widens=True, has_zero=False))

@@ -12,10 +12,9 @@ from collections.abc import Iterator
 
 from symmorse import LP, MLP, Case, Erratum, Standing, Step, Theorem, Verdict, conditions
 from symmorse.exact.polyhedra import Polyhedra
-from symmorse.lazy import st
 from symmorse.regions.images import hidden_layers, layer_images
 from symmorse.regions.set_images import image, is_within_reach
-from symmorse.statements.strategies.classification import LEAKY, classifiers, dense_matrices
+from symmorse.statements.strategies.classification import LEAKY
 from symmorse.verdict import as_verdict, proved
 from theorems.connectivity import classifier_conditions as shared
 
@@ -31,7 +30,6 @@ theorem = Theorem(
         "(λ(λ(x) + λ(−x)), 1) have the last hidden image [0, ∞), yet C₀ is |x| > 2.",
         "Ask the same of every hidden layer: that is Theorem A (LP-A).",
     ),
-    budget=1000,
 )
 theorem.setting(shared.classifier)
 theorem.assume(conditions.whole_space)
@@ -70,13 +68,3 @@ def the_fold_in_detail() -> Iterator[Step]:
     yield Step("the last hidden image is [0, ∞)", last == Polyhedra.orthant([0]), last)
     yield Step("class 0 has two components", shared.has_components(network, 2, 1), network)
     yield Step("the first hidden image is not convex", not first.is_convex(), first)
-
-
-@theorem.draw
-def networks(draw: st.DrawFn, without: str | None) -> Case:
-    inputs = draw(st.integers(1, 2))
-    weights = [draw(dense_matrices(inputs + 1, inputs))]
-    if without != "convex_last_image":
-        weights.append(draw(dense_matrices(1, inputs + 1)))
-    domain = (-4, 4) if without == "whole_space" else None
-    return {"network": draw(classifiers(weights, LEAKY, domain=domain, classes=2))}

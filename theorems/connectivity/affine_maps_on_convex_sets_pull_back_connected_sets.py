@@ -5,7 +5,7 @@ Le and Phung's Lemmas 12 and 13 pull such sets back to any domain. Both need U t
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from symmorse import (
     LP,
@@ -18,18 +18,10 @@ from symmorse import (
     Step,
     Theorem,
     Vector,
-    strategies,
 )
 from symmorse.exact import vector
 from symmorse.exact.polyhedra import Polyhedra
-from symmorse.lazy import st
 from symmorse.regions.set_images import domain_of, image, is_within_reach, winning_outputs
-from symmorse.statements.strategies.sets import (
-    connected_sets,
-    convex_sets,
-    polyhedral_sets,
-    split_sets,
-)
 
 connectedness = Theorem(
     "LP-12",
@@ -53,7 +45,6 @@ lemma_p = Theorem(
     standing=Standing.HOLDS,
     aliases=("LP-12-corrected",),
     uses=("LP-11", "LP-14"),
-    budget=100,
     statement="Let h be affine, U convex, and B connected and open in h(U). Then U ∩ h⁻¹(B) is "
     "path-connected. Indeed h(U) is convex, so B has polygonal paths. Lift their vertices to U: "
     "the segments between the lifts stay in U and map into B. No case here can show that openness "
@@ -77,7 +68,6 @@ corrected_convexity = Theorem(
     "LP-13-corrected",
     "On a convex domain, affine preimages of convex sets are convex",
     standing=Standing.HOLDS,
-    budget=100,
     statement="If h is affine and U and B are convex, then U ∩ h⁻¹(B) is convex, as the "
     "intersection of two convex sets.",
 )
@@ -87,7 +77,6 @@ images = Theorem(
     paper=LP,
     label="Lemma 14",
     standing=Standing.HOLDS,
-    budget=100,
     statement="If h is affine and U is convex, then h(U) is convex.",
 )
 
@@ -169,28 +158,6 @@ def a_projected_square() -> Iterator[Step]:
     yield Step("and connected", preimage_is_connected(W, b, U, B))
 
 
-def _map_and_domain(draw: st.DrawFn, is_convex: bool) -> Case:
-    """A convex domain comes in two pieces, so that its convexity is there to be found."""
-    outputs = draw(st.integers(1, 2))
-    W, b = draw(strategies.matrices(outputs, 2, outputs)), draw(strategies.vectors(outputs, 1))
-    if not is_convex:
-        return {"W": W, "b": b, "U": draw(split_sets(2) | polyhedral_sets(2))}
-    U, half = draw(convex_sets(2, [vector([0, 0])])), Polyhedra.where(2, [[1, 0, 0]])
-    return {"W": W, "b": b, "U": (U & half) | (U - half)}
-
-
-def _cases(theorem: Theorem, sets: Callable[..., st.SearchStrategy[Polyhedra]]) -> None:
-    @theorem.draw
-    def maps_and_sets(draw: st.DrawFn, without: str | None) -> Case:
-        is_convex = theorem.standing == Standing.HOLDS and without != "convex_domain"
-        case = _map_and_domain(draw, is_convex)
-        V = case["U"].image(case["W"], case["b"])
-        if without in ("connected", "convex"):
-            return {**case, "B": V & draw(split_sets(V.dimension))}
-        holding = [piece.point for piece in V.pieces[:2]]
-        return {**case, "B": V & draw(sets(V.dimension, holding, closed=without == "open_set"))}
-
-
 def the_output_layer(network: MLP) -> Iterator[Case]:
     """The first step of the proof of Theorem 18: the last layer, on the image of those before."""
     *front, last = network.layers
@@ -207,12 +174,6 @@ def the_output_layer(network: MLP) -> Iterator[Case]:
 for _theorem in (connectedness, lemma_p, convexity, corrected_convexity):
     _theorem.setting(onto)
     _theorem.unpack(the_output_layer)
-    _cases(_theorem, connected_sets if _theorem in (connectedness, lemma_p) else convex_sets)
-
-
-@images.draw
-def maps_and_domains(draw: st.DrawFn, without: str | None) -> Case:
-    return _map_and_domain(draw, is_convex=not without)
 
 
 @images.unpack

@@ -9,13 +9,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from symmorse import LP, MLP, Activation, Case, Erratum, Fact, Standing, Step, Theorem, Verdict
-from symmorse.lazy import st
-from symmorse.networks import RELU
+from symmorse import LP, MLP, Activation, Erratum, Fact, Standing, Step, Theorem, Verdict
 from symmorse.statements import conditions
-from symmorse.statements.strategies.classification import ABSOLUTE, LEAKY
+from symmorse.statements.strategies.classification import LEAKY
 from theorems.connectivity import classifier_conditions as shared
-from theorems.connectivity.pyramid_cases import pyramid_classifier
 
 increasing = Theorem(
     "LP-7",
@@ -68,12 +65,6 @@ def only_on_the_whole_space() -> Iterator[Step]:
     yield Step(f"on {boxed.domain} class 0 is two", shared.has_components(boxed, 2, 1))
 
 
-def networks(draw: st.DrawFn, without: str | None) -> Case:
-    breaks_activations = without is not None and without.endswith("activations")
-    activations = [ABSOLUTE, RELU] if breaks_activations else LEAKY
-    return {"network": pyramid_classifier(draw, activations, without, depth=None)}
-
-
 for _theorem, _fit in ((increasing, increasing_activations), (bijective, bijective_activations)):
     _theorem.setting(shared.classifier)
     for _hypothesis in (conditions.whole_space, shared.pyramid, _fit, shared.full_rank):
@@ -81,4 +72,3 @@ for _theorem, _fit in ((increasing, increasing_activations), (bijective, bijecti
     _theorem.conclude(shared.regions_are_connected)
     _theorem.derive(shared.by_theorem_a)
     _theorem.example(only_on_the_whole_space)
-    _theorem.draw(networks)

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from symmorse import LP, Case, Erratum, Matrix, Standing, Step, Theorem, Vector, strategies
+from symmorse import LP, Case, Erratum, Matrix, Standing, Step, Theorem, Vector
 from symmorse.exact import vector
 from symmorse.exact.polyhedra import Polyhedra
-from symmorse.lazy import st
-from symmorse.statements.strategies.sets import convex_sets, directions, split_sets
 
 dense = Theorem(
     "LP-19",
@@ -26,7 +24,6 @@ corrected_dense = Theorem(
     "LP-19-corrected",
     "A set between a polyhedron and its relative interior is connected",
     standing=Standing.HOLDS,
-    budget=100,
     statement="If the closure of B is a convex polyhedron whose relative interior lies in B, then "
     "B is path-connected: segments join each of its points to any one of that interior.",
 )
@@ -70,21 +67,6 @@ def a_square_with_two_corners() -> Iterator[Step]:
     yield Step("it is connected, though not convex", B.is_connected() and not B.is_convex())
 
 
-@dense.draw
-def sets_with_cuts(draw: st.DrawFn) -> Case:
-    dimension = draw(st.integers(1, 2))
-    return {"B": draw(convex_sets(dimension) | split_sets(dimension))}
-
-
-@corrected_dense.draw
-def sets_with_ragged_edges(draw: st.DrawFn, without: str | None) -> Case:
-    if without:
-        return sets_with_cuts(draw)
-    whole = draw(convex_sets(2, [vector([0, 0])], closed=True))
-    part = whole & Polyhedra.where(2, [[*draw(directions(2)), 0]])
-    return {"B": Polyhedra(2, [whole.envelope().interior()]) | part}
-
-
 intersections = Theorem(
     "LP-19a",
     "Closure commutes with intersecting polyhedra",
@@ -102,7 +84,6 @@ corrected_intersections = Theorem(
     "LP-19a-corrected",
     "Closure commutes with intersecting polyhedra that meet",
     standing=Standing.HOLDS,
-    budget=100,
     statement="If the relatively open polyhedra P and Q meet, then cl(P ∩ Q) = cl P ∩ cl Q: "
     "approach a point of both closures along the segment from a common point.",
 )
@@ -143,18 +124,6 @@ def a_line_through_a_square() -> Iterator[Step]:
     yield Step("and closure commutes", closure_commutes(P, Q), (P & Q).closure())
 
 
-@intersections.draw
-@corrected_intersections.draw
-def polyhedra_at_the_origin(draw: st.DrawFn) -> Case:
-    def polyhedron() -> Polyhedra:
-        rows = [vector([*draw(directions(2)), draw(st.integers(0, 1))]) for _ in range(2)]
-        flat = draw(st.booleans())
-        (piece,) = Polyhedra.where(2, [], rows, [[*rows[0][:2], 0]] if flat else []).pieces
-        return Polyhedra(2, [piece.interior()])
-
-    return {"P": polyhedron(), "Q": polyhedron()}
-
-
 projections = Theorem(
     "LP-19b",
     "Affine images of closed polyhedra are closed polyhedra",
@@ -188,11 +157,3 @@ def the_shadow_of_a_cube() -> Iterator[Step]:
     band = Polyhedra.where(2, nonnegative=[[1, -1, 1], [-1, 1, 1]])
     hexagon = Polyhedra.box([(-1, 1)] * 2, closed=True) & band
     yield Step("elimination gives its six sides", shadow == hexagon, shadow)
-
-
-@projections.draw
-def polyhedra_and_maps(draw: st.DrawFn, without: str | None) -> Case:
-    inputs, outputs = draw(st.integers(1, 3)), draw(st.integers(1, 2))
-    b, y = draw(strategies.vectors(outputs, 1)), draw(strategies.vectors(outputs))
-    P = draw(convex_sets(inputs, closed=not without))
-    return {"W": draw(strategies.matrices(outputs, inputs)), "b": b, "P": P, "y": y}

@@ -12,11 +12,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 
-from symmorse import LP, Case, Standing, Step, Theorem, Vector, decide, strategies
-from symmorse.exact import dot, vector
+from symmorse import LP, Standing, Step, Theorem, Vector, decide
+from symmorse.exact import vector
 from symmorse.exact.polyhedra import Polyhedra
-from symmorse.lazy import st, sympy
-from symmorse.statements.strategies.sets import connected_sets, directions, split_sets
+from symmorse.lazy import sympy
 
 theorem = Theorem(
     "LP-11",
@@ -25,7 +24,6 @@ theorem = Theorem(
     label="Theorem 11",
     standing=Standing.HOLDS,
     uses=("LP-9", "LP-10"),
-    budget=100,
 )
 
 
@@ -61,15 +59,6 @@ def around_a_slit() -> Iterator[Step]:
     u, v = vector([-1, 0]), vector([1, 0])
     yield Step("the segment between them leaves the set", not Polyhedra.polygon([u, v]) <= A, A)
     yield Step("a polygon does not", polygon_joins_them(A, u, v))
-
-
-@theorem.draw
-def sets_and_points(draw: st.DrawFn, without: str | None) -> Case:
-    if without == "connected":
-        A = draw(split_sets(2))
-        return {"A": A, "u": A.pieces[0].point, "v": A.pieces[-1].point}
-    u, v = draw(strategies.vectors(2)), draw(strategies.vectors(2))
-    return {"A": draw(connected_sets(2, [u, v], closed=bool(without))), "u": u, "v": v}
 
 
 balls = Theorem(
@@ -112,19 +101,12 @@ def by_adding_distances() -> Iterator[Step]:
     )
 
 
-@balls.draw
-def pairs_of_balls(draw: st.DrawFn) -> Case:
-    point, radius = strategies.vectors(2), strategies.rationals(nonzero=True, nonnegative=True)
-    return {"u": draw(point), "v": draw(point), "r": draw(radius), "s": draw(radius)}
-
-
 covers = Theorem(
     "LP-10",
     "Two open sets that cover a path, one at each end, meet",
     paper=LP,
     label="Lemma 10",
     standing=Standing.HOLDS,
-    budget=100,
     statement="If the open sets P and Q cover a path that starts in P and ends in Q, they meet.",
 )
 
@@ -160,16 +142,3 @@ def two_strips() -> Iterator[Step]:
     P, Q = Polyhedra.box([(None, None), (-1, 1)]), Polyhedra.box([(2, 4), (None, None)])
     yield Step("they cover it", covering(path, P, Q) & one_at_each_end(path, P, Q))
     yield Step("and meet", they_meet(P, Q), P & Q)
-
-
-@covers.draw
-def half_planes(draw: st.DrawFn, without: str | None) -> Case:
-    """P lies below one level of a linear function, and Q above another."""
-    normal = draw(directions(2))
-    path = sorted((draw(strategies.vectors(2)) for _ in range(3)), key=lambda x: dot(normal, x))
-    low, high = dot(normal, path[0]), dot(normal, path[-1])
-    level = high + 1 if without == "one_at_each_end" else (low + high) / 2
-    overlap = draw(strategies.rationals(1, nonnegative=True, nonzero=not without))
-    below, above = [*(-a for a in normal), level], [*normal, overlap - level]
-    P = Polyhedra.where(2, [], [below]) if without == "open_sets" else Polyhedra.where(2, [below])
-    return {"path": tuple(path), "P": P, "Q": Polyhedra.where(2, [above])}

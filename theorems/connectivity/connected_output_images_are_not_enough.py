@@ -11,14 +11,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from symmorse import LP, MLP, Budget, Case, Erratum, Layer, Matrix, Standing, Step, Theorem, Verdict
+from symmorse import LP, MLP, Budget, Case, Erratum, Standing, Step, Theorem, Verdict
 from symmorse.exact.polyhedra import Polyhedra
-from symmorse.lazy import st
 from symmorse.networks import RELU
 from symmorse.regions.set_images import image, is_within_reach, preimage, winning_outputs
 from symmorse.statements import conditions
-from symmorse.statements.strategies import rationals
-from symmorse.statements.strategies.classification import LEAKY, classifiers, dense_matrices
+from symmorse.statements.strategies.classification import LEAKY
 from symmorse.verdict import as_verdict
 from theorems.connectivity import classifier_conditions as shared
 
@@ -36,7 +34,6 @@ theorem = Theorem(
         "Only the other direction holds (LP-18-corrected). To prove a region connected, use "
         "Theorem A, which controls every layer.",
     ),
-    budget=1000,
 )
 theorem.setting(shared.classifier)
 theorem.assume(conditions.whole_space)
@@ -96,18 +93,6 @@ def the_fold_in_detail() -> Iterator[Step]:
     yield Step("the region is |x₁| > 2", preimage(network, D) == far, far)
 
 
-@theorem.draw
-def networks(draw: st.DrawFn) -> Case:
-    """An open set of outputs needs two inputs: the second goes through a neuron to both outputs."""
-    hidden, output = draw(classifiers([draw(dense_matrices(2, 1))], LEAKY, classes=2)).layers
-    W = hidden.W.beside(Matrix.zeros(2, 1)).above(Matrix([[draw(rationals(1)), 1]]))
-    layers = [
-        Layer(W, [*hidden.b.entries, 0], hidden.sigmas[0]),
-        Layer(output.W.beside(Matrix([[1], [1]])), output.b),
-    ]
-    return {"network": MLP(layers), "label": draw(st.integers(0, 1))}
-
-
 @theorem.unpack
 def each_class(network: MLP) -> Iterator[Case]:
     for label in range(network.outputs):
@@ -119,7 +104,6 @@ corrected = Theorem(
     "A connected region has a connected output image",
     standing=Standing.HOLDS,
     uses=("LP-4",),
-    budget=300,
     statement="If the decision region C_m of a continuous network is connected, so is the set of "
     "its outputs. A split image thus refutes connectedness, but a connected one proves nothing.",
 )
@@ -135,11 +119,3 @@ def a_split_image() -> Iterator[Step]:
     network = MLP.of([[[1], [-1]], [[2, 0], [1, -1]]], [[0, 0], [-1, 0]], RELU)
     yield Step("the outputs of class 0 are split", ~connected_image(network, 0), network)
     yield Step("so is its region", ~region_is_connected(network, 0))
-
-
-@corrected.draw
-def any_networks(draw: st.DrawFn, without: str | None) -> Case:
-    inputs, width = (1, 2) if without else (draw(st.integers(1, 2)), draw(st.integers(2, 3)))
-    W = draw(dense_matrices(width, inputs))
-    network = draw(classifiers([W], [RELU, *LEAKY], classes=2))
-    return {"network": network, "label": draw(st.integers(0, 1))}

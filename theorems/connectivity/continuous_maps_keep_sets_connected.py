@@ -4,18 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from symmorse import LP, MLP, Case, Standing, Step, Theorem, Verdict, strategies
+from symmorse import LP, MLP, Case, Standing, Step, Theorem, Verdict
 from symmorse.exact.polyhedra import Polyhedra
-from symmorse.lazy import st
-from symmorse.networks import RELU
 from symmorse.regions.set_images import domain_of, image, is_within_reach, preimage, winning_outputs
-from symmorse.statements.strategies.classification import ABSOLUTE, LEAKY, dense_matrices
-from symmorse.statements.strategies.sets import (
-    connected_sets,
-    convex_sets,
-    polyhedral_sets,
-    split_sets,
-)
+from symmorse.statements.strategies.classification import ABSOLUTE
 
 FOLD = MLP.of([[[1]], [[1]]], activation=ABSOLUTE)
 Table = tuple[int, ...]
@@ -25,13 +17,6 @@ Table = tuple[int, ...]
 def piecewise_linear(network: MLP) -> Verdict:
     """The map g is a tiny piecewise-linear network, and so continuous."""
     return is_within_reach(network)
-
-
-def _a_map(draw: st.DrawFn) -> MLP:
-    inputs, outputs = draw(st.integers(1, 2)), draw(st.integers(1, 2))
-    weights = [draw(dense_matrices(2, inputs)), draw(dense_matrices(outputs, 2))]
-    biases = [draw(strategies.vectors(size, 1)) for size in (2, outputs)]
-    return MLP.of(weights, biases, draw(st.sampled_from([LEAKY[0], RELU, ABSOLUTE])))
 
 
 composition = Theorem(
@@ -62,21 +47,12 @@ def a_set_beyond_the_range() -> Iterator[Step]:
     yield Step("both sides agree", preimages_compose((0, 1, 1, 2), (5, 7, 5), (5, 9)))
 
 
-@composition.draw
-def finite_maps(draw: st.DrawFn) -> Case:
-    def table(size: int) -> Table:
-        return tuple(draw(st.lists(st.integers(0, 3), min_size=size, max_size=size)))
-
-    return {"f": table(5), "g": table(4), "A": table(2)}
-
-
 images = Theorem(
     "LP-4",
     "Continuous images of connected sets are connected",
     paper=LP,
     label="Corollary 4",
     standing=Standing.HOLDS,
-    budget=100,
     statement="If g is continuous and A is path-connected, then so is g(A).",
 )
 images.setting(piecewise_linear)
@@ -102,15 +78,6 @@ def a_folded_interval() -> Iterator[Step]:
     yield Step("it is connected", folded.is_connected())
 
 
-@images.draw
-def maps_and_sets(draw: st.DrawFn, without: str | None) -> Case:
-    network = _a_map(draw)
-    return {
-        "network": network,
-        "A": draw((split_sets if without else connected_sets)(network.inputs)),
-    }
-
-
 @images.unpack
 def the_domain(network: MLP) -> Iterator[Case]:
     in_reach = is_within_reach(network).is_proved
@@ -124,7 +91,6 @@ separations = Theorem(
     label="Lemma 15",
     standing=Standing.HOLDS,
     uses=("LP-4",),
-    budget=150,
     statement="If g is continuous, and B is a set of its values that is not path-connected, then "
     "g⁻¹(B) is not path-connected either.",
 )
@@ -156,13 +122,6 @@ def a_separation_pulled_back() -> Iterator[Step]:
     yield Step("the preimage has three pieces", pulled_back.count_components() == 3, pulled_back)
 
 
-@separations.draw
-def maps_and_values(draw: st.DrawFn, without: str | None) -> Case:
-    network = _a_map(draw)
-    B = draw((convex_sets if without == "disconnected" else split_sets)(network.outputs))
-    return {"network": network, "B": B if without == "onto" else B & image(network)}
-
-
 @separations.unpack
 def outputs_of_each_class(network: MLP) -> Iterator[Case]:
     if not is_within_reach(network).is_proved:
@@ -179,7 +138,6 @@ closures = Theorem(
     paper=LP,
     label="Lemma 17",
     standing=Standing.HOLDS,
-    budget=60,
     statement="If g is continuous, B is the closure of A, and g(B) is closed, then g(B) is the "
     "closure of g(A). That g(B) is closed matters for tanh on R, but no case here can lack it "
     "alone: a piecewise-linear image of closed polyhedra is always closed.",
@@ -212,14 +170,6 @@ def a_punctured_line() -> Iterator[Step]:
     punctured = line - Polyhedra.where(1, zero=[[1, 0]])
     yield Step("the images differ", image(FOLD, punctured) != image(FOLD, line))
     yield Step("but one is the closure of the other", image_is_dense(FOLD, punctured, line))
-
-
-@closures.draw
-def dense_subsets(draw: st.DrawFn, without: str | None) -> Case:
-    network = _a_map(draw)
-    A = draw(polyhedral_sets(network.inputs))
-    B = Polyhedra.where(network.inputs) if without == "dense" else A.closure()
-    return {"network": network, "A": A, "B": B}
 
 
 @closures.unpack

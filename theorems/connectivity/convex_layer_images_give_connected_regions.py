@@ -10,21 +10,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from symmorse import MLP, Budget, Case, Erratum, Fact, Layer, Standing, Step, Theorem, Verdict
+from symmorse import MLP, Budget, Erratum, Fact, Layer, Standing, Step, Theorem, Verdict
 from symmorse.exact.polyhedra import Polyhedra
-from symmorse.lazy import st
 from symmorse.networks import IDENTITY, RELU, SOFTPLUS
 from symmorse.regions.images import folded_layers, hidden_layers, layer_images
 from symmorse.regions.set_images import image, is_within_reach
 from symmorse.statements import LP, conditions, decide
 from symmorse.statements.strategies.classification import (
-    ABSOLUTE,
     LEAKY,
-    classifiers,
-    dense_matrices,
-    monomial_matrices,
-    opposed_matrices,
-    pyramids,
 )
 from symmorse.verdict import as_verdict, proved, undecided
 from theorems.connectivity import classifier_conditions as shared
@@ -126,19 +119,6 @@ def beyond_the_printed_theorems() -> Iterator[Step]:
     yield Step("softplus allows negative weights if V ≥ 0", convex_images(smooth), smooth)
 
 
-@theorem_a.draw
-def networks(draw: st.DrawFn, without: str | None) -> Case:
-    if without:
-        broken = {"injective_or_relu": [ABSOLUTE], "convex_images": LEAKY}
-        W = draw(dense_matrices(1 if without == "injective_or_relu" else 2, 1))
-        return {"network": draw(classifiers([W], broken.get(without, [RELU])))}
-    if draw(st.booleans()):
-        return {"network": draw(classifiers(draw(pyramids()), [*LEAKY, RELU]))}
-    weights = [draw(monomial_matrices(2)), draw(monomial_matrices(2) | opposed_matrices(1))]
-    domain = draw(st.sampled_from([None, (-2, 2)]))
-    return {"network": draw(classifiers(weights, [RELU, *LEAKY], domain=domain))}
-
-
 relu_theorem = Theorem(
     "LP-28",
     "Convex layer images that ReLU keeps give connected regions",
@@ -187,18 +167,3 @@ def a_layer_that_widens() -> Iterator[Step]:
     network = MLP.of([[[1], [1]], [[1, 2], [0, 0]]], [[0, 0], [0, 1]], RELU)
     yield Step("ReLU(A₁) ⊂ A₁", relu_keeps_images(network), network)
     yield Step("each class is one piece", shared.has_components(network, 1, 1))
-
-
-@relu_theorem.draw
-def relu_networks(draw: st.DrawFn, without: str | None) -> Case:
-    if without == "relu_keeps_images":
-        weights = [draw(dense_matrices(2, 1))]
-    elif without == "whole_space":
-        weights = [draw(opposed_matrices(1))]
-    elif without == "relu":
-        weights = [draw(dense_matrices(1, 1))]
-    else:
-        weights = draw(pyramids())
-    activation = ABSOLUTE if without == "relu" else RELU
-    domain = shared.FLAT_BOX if without == "whole_space" else None
-    return {"network": draw(classifiers(weights, [activation], domain=domain))}

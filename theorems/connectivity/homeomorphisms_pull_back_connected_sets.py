@@ -9,11 +9,8 @@ from itertools import product
 from symmorse import LP, MLP, Case, Erratum, Layer, Matrix, Standing, Step, Theorem, Verdict
 from symmorse.exact import find_point
 from symmorse.exact.polyhedra import Polyhedra
-from symmorse.lazy import st
 from symmorse.networks import RELU, PiecewiseLinear
 from symmorse.regions.set_images import Cell, cells, image, is_within_reach, preimage
-from symmorse.statements.strategies import rationals
-from symmorse.statements.strategies.sets import connected_sets, convex_sets, split_sets
 
 bijections = Theorem(
     "LP-5",
@@ -33,7 +30,6 @@ homeomorphisms = Theorem(
     "Homeomorphisms pull back connected sets",
     standing=Standing.HOLDS,
     uses=("LP-4",),
-    budget=100,
     statement="If g is a homeomorphism of U onto V, and B ⊂ V is path-connected, then so is "
     "g⁻¹(B). Injectivity cannot fail alone, since without it there is no inverse.",
 )
@@ -90,26 +86,12 @@ def _stair(start: Fraction | int, end: Fraction | int, slope: Fraction | int = 0
     return MLP([hidden, Layer([[1, slope - 1, 1 - slope]])])
 
 
-def maps_of_the_line(draw: st.DrawFn, without: str | None) -> Case:
-    """A flat stair is injective only if U leaves out the flat part, but for one end."""
-    start = draw(rationals(1))
-    end = start + draw(rationals(1, nonzero=True, nonnegative=True))
-    slope = draw(st.sampled_from([-1] if without == "injective" else [0, 0, 2]))
-    network = _stair(start, end, slope)
-    U = draw(convex_sets(1, [(start,), (end,)]))
-    if slope == 0:
-        U -= Polyhedra.where(1, [[-1, end]], [[1, -start]])
-    B = draw(split_sets(1) if without == "connected" else convex_sets(1, [(start,)]))
-    return {"network": network, "U": U, "B": B & image(network, U)}
-
-
 for _theorem in (bijections, homeomorphisms):
     _theorem.setting(piecewise_linear)
     _theorem.setting(onto)
     _theorem.assume(connected)
     _theorem.assume(injective)
     _theorem.conclude(preimage_is_connected)
-    _theorem.draw(maps_of_the_line)
 homeomorphisms.assume(continuous_inverse)
 
 
@@ -139,7 +121,6 @@ activations = Theorem(
     label="Lemma 16",
     standing=Standing.HOLDS,
     uses=("LP-4",),
-    budget=100,
     statement="Apply a continuous injective σ to each coordinate. If V is a path-connected set of "
     "values, its preimage is path-connected: on the line, σ⁻¹ is continuous by itself. It is "
     "tested on the activations that are t for t > 0 and have another slope for t < 0.",
@@ -183,14 +164,3 @@ def a_bent_segment() -> Iterator[Step]:
         "it maps V onto its preimage", image(_coordinatewise(Fraction(2), V), V) == pulled_back
     )
     yield Step("which is a path with one bend", pulled_back == Polyhedra.polygon(bent), pulled_back)
-
-
-@activations.draw
-def slopes_and_sets(draw: st.DrawFn, without: str | None) -> Case:
-    slope = draw(rationals(2, nonzero=True, nonnegative=True))
-    V = draw(
-        (split_sets if without == "connected_values" else connected_sets)(draw(st.integers(1, 2)))
-    )
-    if without == "injective_activation":
-        return {"slope": -slope, "V": V & Polyhedra.box([(0, None)] * V.dimension)}
-    return {"slope": slope, "V": V}

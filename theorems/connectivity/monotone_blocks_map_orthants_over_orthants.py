@@ -21,19 +21,11 @@ from symmorse import (
     Vector,
     Verdict,
     decide,
-    strategies,
 )
 from symmorse.exact import vector
 from symmorse.exact.blocks import monomial_block, monotone_block, signs
 from symmorse.exact.polyhedra import Polyhedra
-from symmorse.lazy import st
 from symmorse.regions.set_images import is_within_reach
-from symmorse.statements.strategies.classification import (
-    monomial_matrices,
-    monotone_matrices,
-    nonpositive_biases,
-    padded,
-)
 from symmorse.verdict import as_verdict
 
 orthants = Theorem(
@@ -163,39 +155,6 @@ def an_m_matrix_among_other_columns() -> Iterator[Step]:
     block = monotone_block(W, b)
     yield Step("some block has V ≥ 0 and Vb ≤ 0", block, W.select(columns=block.witness).inverse())
     yield Step("the image covers the orthant", image_covers_orthant(W, b))
-
-
-def _map(draw: st.DrawFn, without: str | None, spare: int = 2) -> dict[str, Matrix | Vector]:
-    rows = draw(st.integers(2 if without else 1, 2))
-    columns = rows + draw(st.integers(0, spare))
-    block = draw(
-        (monotone_matrices if without == "nonnegative_weights" else monomial_matrices)(rows)
-    )
-    if without == "nonnegative_inverse":
-        block += Matrix([[1] * rows] * rows)
-    W = draw(padded(block, columns, nonnegative=True))
-    return {"W": W, "b": draw(strategies.vectors(rows)), "u": draw(strategies.vectors(columns))}
-
-
-@orthants.draw
-def maps_and_corners(draw: st.DrawFn, without: str | None) -> Case:
-    return _map(draw, without)
-
-
-@boxes.draw
-def maps_and_boxes(draw: st.DrawFn, without: str | None) -> Case:
-    case: Case = _map(draw, without, spare=1)
-    side = strategies.rationals(1, nonnegative=True)
-    return {**case, "v": tuple(low + draw(side) for low in case["u"])}
-
-
-@covering.draw
-def maps_and_biases(draw: st.DrawFn, without: str | None) -> Case:
-    rows = draw(st.integers(1, 3))
-    block = draw(monotone_matrices(rows))
-    W = draw(padded(block, draw(st.integers(rows, 4))))
-    b = draw(strategies.vectors(rows) if without else nonpositive_biases(block))
-    return {"W": -W if without == "nonnegative_inverse" else W, "b": b}
 
 
 @orthants.unpack

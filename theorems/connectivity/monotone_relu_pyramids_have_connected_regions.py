@@ -13,23 +13,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from symmorse import LP, MLP, Budget, Case, Erratum, Fact, Layer, Standing, Step, Theorem, Verdict
+from symmorse import LP, MLP, Budget, Erratum, Fact, Layer, Standing, Step, Theorem, Verdict
 from symmorse.exact.blocks import monotone_block
-from symmorse.lazy import st
 from symmorse.networks import RELU
 from symmorse.regions.images import hidden_layers
 from symmorse.statements import conditions, decide
-from symmorse.statements.strategies.classification import (
-    ABSOLUTE,
-    classifiers,
-    monotone_matrices,
-    nonpositive_biases,
-    opposed_matrices,
-    padded,
-    pyramid_widths,
-)
 from theorems.connectivity import classifier_conditions as shared
-from theorems.connectivity.pyramid_cases import pyramid_classifier
 
 theorem = Theorem(
     "LP-29",
@@ -85,19 +74,3 @@ def an_m_matrix() -> Iterator[Step]:
     shifted = MLP.of(weights, [[0, 0], [1, 1], [0, 5]], RELU)
     yield Step("with b = (1, 1) instead, Vb ≤ 0 fails", ~nonpositive_shift(shifted))
     yield Step("and each class is still one piece", shared.has_components(shifted, 1, 1))
-
-
-@theorem.draw
-def networks(draw: st.DrawFn, without: str | None) -> Case:
-    if without in ("pyramid", "full_rank", "whole_space"):
-        return {"network": pyramid_classifier(draw, [RELU], without, depth=1)}
-    if without == "nonnegative_inverse":
-        blocks = weights = [draw(monotone_matrices(2)), draw(opposed_matrices(-1))]
-    else:
-        widths = draw(pyramid_widths())
-        blocks = [draw(monotone_matrices(width)) for width in widths[1:]]
-        weights = [draw(padded(B, n)) for B, n in zip(blocks, widths[:-1], strict=True)]
-    biases = [draw(nonpositive_biases(block)) for block in blocks]
-    activation = ABSOLUTE if without == "relu" else RELU
-    free = without == "nonpositive_shift"
-    return {"network": draw(classifiers(weights, [activation], None if free else biases))}

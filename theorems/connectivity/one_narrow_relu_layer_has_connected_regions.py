@@ -7,19 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from symmorse import LP, MLP, Case, Erratum, Fact, Standing, Step, Theorem, Verdict, conditions
-from symmorse.lazy import st
+from symmorse import LP, MLP, Erratum, Fact, Standing, Step, Theorem, Verdict, conditions
 from symmorse.networks import RELU
 from symmorse.regions.images import hidden_layers
-from symmorse.statements.strategies.classification import (
-    ABSOLUTE,
-    classifiers,
-    monomial_matrices,
-    opposed_matrices,
-)
 from symmorse.verdict import as_verdict
 from theorems.connectivity import classifier_conditions as shared
-from theorems.connectivity.pyramid_cases import pyramid_classifier
 
 theorem = Theorem(
     "LP-30",
@@ -58,12 +50,3 @@ def ties_split_nothing() -> Iterator[Step]:
     network = MLP.of([[[1, 0], [0, 1]]] * 2, activation=RELU)
     yield from shared.by_theorem_a(network)
     yield Step("each class is one piece", shared.has_components(network, 1, 1), network)
-
-
-@theorem.draw
-def networks(draw: st.DrawFn, without: str | None) -> Case:
-    if without == "one_hidden_layer":
-        weights = [draw(monomial_matrices(2)), draw(opposed_matrices(-1))]
-        return {"network": draw(classifiers(weights, [RELU]))}
-    activation = ABSOLUTE if without == "relu" else RELU
-    return {"network": pyramid_classifier(draw, [activation], without, depth=1)}

@@ -8,13 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from symmorse import LP, MLP, Case, Layer, Matrix, Standing, Step, Theorem, Vector, strategies
+from symmorse import LP, MLP, Layer, Matrix, Standing, Step, Theorem, Vector
 from symmorse.exact import vector
 from symmorse.exact.polyhedra import Polyhedra
-from symmorse.lazy import st
 from symmorse.networks import RELU
 from symmorse.regions.set_images import image, preimage
-from symmorse.statements.strategies.sets import connected_sets, convex_sets, split_sets
 
 
 def _relu(dimension: int) -> MLP:
@@ -32,7 +30,6 @@ theorem = Theorem(
     label="Lemma 27",
     standing=Standing.HOLDS,
     uses=("LP-26",),
-    budget=100,
 )
 
 
@@ -79,30 +76,6 @@ def a_segment_between_the_axes() -> Iterator[Step]:
     )
 
 
-@theorem.draw
-def sets_and_supersets(draw: st.DrawFn, without: str | None) -> Case:
-    orthant, size = Polyhedra.orthant([0, 0]), strategies.rationals(nonzero=True, nonnegative=True)
-    ends = [vector([draw(size), 0]), vector([0, draw(size)])]
-    match without:
-        case "in_the_orthant":
-            U = Polyhedra.polygon([ends[0], draw(strategies.vectors(2)), ends[1]])
-            return {"U": U, "C": Polyhedra.where(2)}
-        case "connected":
-            return {"U": draw(split_sets(2)) & orthant, "C": Polyhedra.where(2)}
-        case "convex":
-            U = Polyhedra.polygon(ends)
-            return {"U": U, "C": U | draw(convex_sets(2, [vector([ends[0][0], -draw(size)])]))}
-        case "superset":
-            C = Polyhedra.where(2, [[-draw(size), -draw(size), draw(strategies.rationals())]])
-            return {"U": Polyhedra.polygon(ends), "C": C}
-    U = image(_relu(2), draw(connected_sets(2)))
-    return {"U": U, "C": Polyhedra(2, [U.envelope()]) if draw(st.booleans()) else _shifted(draw)}
-
-
-def _shifted(draw: st.DrawFn) -> Polyhedra:
-    return Polyhedra.orthant([-abs(t) for t in draw(strategies.vectors(2))])
-
-
 segments = Theorem(
     "LP-26",
     "ReLU is constant between a point and its value",
@@ -132,9 +105,3 @@ def one_value_on_the_segment() -> Iterator[Step]:
     """The segment from (−1, 2, −3) to (0, 2, 0)."""
     values = image(_relu(3), Polyhedra.polygon([(-1, 2, -3), (0, 2, 0)]))
     yield Step("ReLU maps it to one point", values == Polyhedra.polygon([(0, 2, 0)] * 2), values)
-
-
-@segments.draw
-def points_and_sets(draw: st.DrawFn, without: str | None) -> Case:
-    u = draw(strategies.vectors(draw(st.integers(1, 3))))
-    return {"u": u, "U": draw(convex_sets(len(u), [] if without else [_clipped(u)]))}

@@ -11,9 +11,7 @@ from collections.abc import Iterator
 
 from symmorse import (
     KK,
-    Architecture,
     Budget,
-    Case,
     NeuralODE,
     Standing,
     Step,
@@ -24,12 +22,10 @@ from symmorse import (
     decide,
     morse,
     refuted,
-    strategies,
 )
 from symmorse.calculus.flows import derive_flow
 from symmorse.enclosure import ball_matrix
-from symmorse.lazy import st, sympy
-from symmorse.statements.strategies.flows import neural_odes
+from symmorse.lazy import sympy
 from symmorse.verdict import as_verdict
 from theorems.flow import shared
 
@@ -41,7 +37,6 @@ theorem = Theorem(
     standing=Standing.HOLDS,
     uses=("KK-3.20", "KK-4.9", "KK-4.10", "KK-4.13"),
     about=NeuralODE,
-    budget=40,
 )
 
 exponential_field = Theorem(
@@ -51,7 +46,6 @@ exponential_field = Theorem(
     label="Example 4.15",
     standing=Standing.HOLDS,
     about=NeuralODE,
-    budget=40,
     statement="Take one input and the field (0, exp h₁). Unless w₁ = 0 or w̃₂ = 0, which is a set "
     "of measure zero, every critical point is non-degenerate.",
 )
@@ -105,15 +99,6 @@ def one_exception_on_a_line() -> Iterator[Step]:
     for v, kind in ((-1, "C2"), (0, "C3"), (1, "C1")):
         found = morse.critical_points(family.substitute({"v": v}), shared.limited(None))
         yield Step(f"v = {v} gives {kind}", conditions.has_class(found, kind))
-
-
-@theorem.draw
-def networks(draw: st.DrawFn, without: str | None) -> Case:
-    if without:
-        network = draw(neural_odes(Architecture.DEGENERATE, widths=(2, 3)))
-    else:
-        network = draw(neural_odes(Architecture.AUGMENTED))
-    return {"network": network, "x": draw(strategies.points(network))}
 
 
 def exponential_network() -> NeuralODE:
@@ -170,12 +155,3 @@ def with_symbolic_weights() -> Iterator[Step]:
     exact = sympy.And(sympy.Eq(v2 * w1**2, 0), sympy.Eq(v1 * w1 + v2 * w2, 0))
     printed = "C3 only if w̃₂ = 0 or w₁ = 0"
     yield Step("C3 exactly when Φ is constant", exceptional_set() == exact, exact, printed)
-
-
-@exponential_field.draw
-def weights(draw: st.DrawFn, without: str | None) -> Case:
-    names = ("w1", "w2", "v1", "v2", "b1", "b2", "c")
-    values = {name: draw(strategies.rationals(2, nonzero=name in ("w1", "v2"))) for name in names}
-    if without:
-        values[draw(st.sampled_from(["w1", "v2"]))] *= 0
-    return {"network": exponential_network().substitute(values)}

@@ -27,14 +27,12 @@ from symmorse import (
     Verdict,
     decide,
     proved,
-    strategies,
     undecided,
 )
 from symmorse.calculus.flows.lipschitz import lipschitz_constant, maximum_norm
 from symmorse.exact import rational, vector
-from symmorse.lazy import st, sympy
+from symmorse.lazy import sympy
 from symmorse.networks import Expression
-from symmorse.statements.strategies.flows import neural_odes
 from theorems.flow import shared
 
 theorem = Theorem(
@@ -44,7 +42,6 @@ theorem = Theorem(
     label="Theorem 4.23(b)",
     standing=Standing.FAULTY,
     about=NeuralODE,
-    budget=40,
     erratum=Erratum(
         "The proof bounds the gap by ‖W̃‖δT, having evaluated both fields along one solution. The "
         "solutions differ: for f = h, g = h + δ/2 and T = 2 the gap is δ(e² − 1)/2 > 2δ.",
@@ -117,20 +114,6 @@ def the_printed_estimate_fails() -> Iterator[Step]:
     yield Step(
         "which is sharp for a shift of 1/2", decide.equal(gap, gronwall_bound(network, "1/2"))
     )
-
-
-@theorem.draw
-def shifted_fields(draw: st.DrawFn, without: str | None) -> Case:
-    network = draw(neural_odes(field_kinds=["waves", "mlp"]))
-    shift = draw(strategies.vectors(network.states))
-    size = max(map(abs, shift))
-    delta = size / 16 if without else size + Fraction(1, 8)
-    return {
-        "network": network,
-        "x": draw(strategies.points(network)),
-        "shift": shift,
-        "delta": delta,
-    }
 
 
 @theorem.unpack

@@ -11,9 +11,7 @@ from collections.abc import Iterator
 from symmorse import (
     KK,
     MLP,
-    Architecture,
     Budget,
-    Case,
     Fact,
     Matrix,
     Network,
@@ -25,13 +23,10 @@ from symmorse import (
     conditions,
     decide,
     morse,
-    strategies,
     undecided,
 )
 from symmorse.calculus.flows import derive_flow
-from symmorse.lazy import st
 from symmorse.morse.flows.constant import flow_is_constant
-from symmorse.statements.strategies.flows import neural_odes
 from symmorse.verdict import as_verdict
 from theorems.flow import shared
 
@@ -44,7 +39,6 @@ theorem = Theorem(
     uses=("KK-4.16",),
     about=NeuralODE,
     certifies=Fact.NO_REGULAR_CRITICAL_POINT,
-    budget=40,
 )
 
 hidden_bottleneck = Theorem(
@@ -54,7 +48,6 @@ hidden_bottleneck = Theorem(
     label="Remark 4.6",
     standing=Standing.HOLDS,
     about=NeuralODE,
-    budget=60,
     statement="If W lacks full rank, the input passes through fewer dimensions than there are "
     "inputs or states; if W̃ does, the output is constant. Either way Φ ignores some direction.",
 )
@@ -67,7 +60,6 @@ as_for_mlps = Theorem(
     standing=Standing.HOLDS,
     uses=("KK-3.10", "KK-3.13", "KK-3.25d", "KK-4.17"),
     about=(NeuralODE, MLP),
-    budget=30,
     statement="For a smooth scalar neural ODE or MLP alike, a first or last matrix that lacks full "
     "rank rules out class C2.",
 )
@@ -149,26 +141,3 @@ def side_by_side() -> Iterator[Step]:
     for network in (flow, layers):
         found = morse.critical_points(network, shared.limited(None))
         yield Step(f"the {network} is C3", conditions.has_class(found, "C3"), network)
-
-
-@theorem.draw
-@hidden_bottleneck.draw
-def flows(draw: st.DrawFn, without: str | None) -> Case:
-    kind, widths = (Architecture.AUGMENTED, (1, 2)) if without else (Architecture.DEGENERATE, None)
-    return {"network": draw(neural_odes(kind, ["triangular"], widths))}
-
-
-@as_for_mlps.draw
-def flows_and_mlps(draw: st.DrawFn, without: str | None) -> Case:
-    if without or draw(st.booleans()):
-        return flows(draw, without)
-    first, last = draw(strategies.matrices(2, 2, 1)), draw(strategies.matrices(1, 2))
-    return {"network": MLP.of([first, last], [draw(strategies.vectors(2)), None], "softplus")}
-
-
-@theorem.witness("degenerate")
-@hidden_bottleneck.witness("degenerate")
-@as_for_mlps.witness("degenerate")
-def a_parabola() -> Case:
-    """With full ranks, Φ = x² has a non-degenerate minimum and ignores no direction."""
-    return {"network": shared.parabola()}

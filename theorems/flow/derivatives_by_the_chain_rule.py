@@ -33,7 +33,6 @@ theorem = Theorem(
     standing=Standing.HOLDS,
     uses=("KK-4.3",),
     about=NeuralODE,
-    budget=25,
 )
 
 hessian = Theorem(
@@ -44,7 +43,6 @@ hessian = Theorem(
     standing=Standing.HOLDS,
     uses=("KK-4.1", "KK-4.9"),
     about=NeuralODE,
-    budget=25,
     statement="Let η(a) = W̃h(T) for h(0) = a. The Hessian of Φ at x is WᵀHW, where H is the "
     "Hessian of η at Wx + b.",
 )
@@ -54,7 +52,6 @@ hessian.setting(shared.twice_differentiable_field)
 for statement in (theorem, hessian):
     statement.setting(conditions.scalar_output)
     statement.setting(shared.flow_reaches_end)
-    statement.draw(shared.network_and_point)
     statement.unpack(shared.at_a_point)
 
 
@@ -67,7 +64,7 @@ def _partial_derivatives(network: NeuralODE, x: Vector, budget: Budget | None) -
 @theorem.conclude
 @shared.by_enclosures
 def gradient_is_the_product(network: NeuralODE, x: Vector, budget: Budget | None = None) -> Verdict:
-    """W̃Y(T)W agrees to six digits with the partial derivatives, each integrated on its own."""
+    """W̃Y(T)W is the row of the partial derivatives, each integrated on its own."""
     W, readout = map(ball_matrix, network.weights)
     product = readout * shared.enclosed(network, x, budget).jacobian * W
     direct = [partial.values[0] for partial in _partial_derivatives(network, x, budget)]
@@ -77,7 +74,7 @@ def gradient_is_the_product(network: NeuralODE, x: Vector, budget: Budget | None
 @hessian.conclude
 @shared.by_enclosures
 def hessian_is_the_product(network: NeuralODE, x: Vector, budget: Budget | None = None) -> Verdict:
-    """WᵀHW agrees to six digits with the gradients of the partial derivatives."""
+    """WᵀHW is the matrix of the gradients of the partial derivatives."""
     eta = network.replace(W=Matrix.identity(network.states), b=None, domain=None)
     H = shared.enclosed(eta, network.lift.affine(x), budget, order=2).hessians[0]
     W = ball_matrix(network.lift.W)

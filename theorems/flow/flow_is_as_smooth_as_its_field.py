@@ -33,14 +33,16 @@ from symmorse.enclosure.flow import FlowAt
 from symmorse.lazy import sympy
 from theorems.flow import shared
 
+ONLY_PROVES = "an enclosure can show that a derivative exists, but not that it is missing"
+
 theorem = Theorem(
     "KK-4.1",
     "The flow is as smooth as its field",
     paper=KK,
     label="Lemma 4.1",
     standing=Standing.HOLDS,
+    irrefutable=ONLY_PROVES,
     about=NeuralODE,
-    budget=40,
 )
 
 network_is_smooth = Theorem(
@@ -49,9 +51,9 @@ network_is_smooth = Theorem(
     paper=KK,
     label="Lemma 4.3",
     standing=Standing.HOLDS,
+    irrefutable=ONLY_PROVES,
     uses=("KK-4.1",),
     about=NeuralODE,
-    budget=40,
     statement="If the field is Cᵏ in the state and the flow reaches T, then Φ is Cᵏ.",
 )
 
@@ -74,7 +76,6 @@ weaker_conditions = Theorem(
 for statement in (theorem, network_is_smooth):
     statement.setting(shared.twice_differentiable_field)
     statement.setting(shared.flow_reaches_end)
-    statement.draw(shared.network_and_point)
     statement.unpack(shared.at_a_point)
 
 
@@ -83,7 +84,7 @@ for statement in (theorem, network_is_smooth):
 def state_has_derivatives(network: NeuralODE, x: Vector, budget: Budget | None = None) -> Verdict:
     """Every coordinate of h(T) has an enclosed first and second derivative at h(0) = Wx + b."""
     identity = Matrix.identity(network.states)
-    flow_itself = NeuralODE(identity, network.field, identity, T=network.T)
+    flow_itself = network.replace(W=identity, b=None, W_out=identity, b_out=None, domain=None)
     return _has_derivatives(shared.enclosed(flow_itself, network.lift.affine(x), budget, order=2))
 
 
@@ -109,8 +110,8 @@ def _ramp() -> NeuralODE:
 def no_smoother_than_the_field() -> Iterator[Step]:
     """With h′ = ReLU(h), the time-1 map has a kink like the field's."""
     for x, slope, text in ((1, arb(1).exp(), "e on the right"), (-1, arb(1), "1 on the left")):
-        found = shared.agree(shared.enclosed(_ramp(), [x]).jacobian.entries(), [slope])
-        yield Step(f"its slope is {text}", found)
+        found = shared.nearly_equal(shared.enclosed(_ramp(), [x]).jacobian.entries(), [slope])
+        yield Step(f"to six decimals, its slope is {text}", found)
 
 
 @theorem.example

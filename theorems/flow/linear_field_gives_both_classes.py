@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from symmorse import (
     KK,
     Budget,
-    Case,
     Erratum,
     NeuralODE,
     Standing,
@@ -21,10 +20,9 @@ from symmorse import (
     conditions,
     decide,
     morse,
-    strategies,
 )
 from symmorse.calculus.flows import FlowSymbols
-from symmorse.lazy import st, sympy
+from symmorse.lazy import sympy
 from theorems.flow import shared
 
 theorem = Theorem(
@@ -34,7 +32,6 @@ theorem = Theorem(
     label="Example 4.19",
     standing=Standing.FAULTY,
     about=NeuralODE,
-    budget=40,
     erratum=Erratum(
         "The domain is printed as R, and rank W = 1 is taken to make the second row α times the "
         "first. No such α exists for W = (0, 0; 1, 0), and α = −w̃₁/w̃₂ needs w̃₂ ≠ 0.",
@@ -104,10 +101,3 @@ def a_case_that_is_missed() -> Iterator[Step]:
     yield Step(
         "the class is C3, though W ≠ 0 and w̃₂ = 0", conditions.has_class(found, "C3"), printed="C1"
     )
-
-
-@theorem.draw
-def weights(draw: st.DrawFn) -> Case:
-    W = draw(strategies.matrices(2, 2, 1))
-    readout = W.T.kernel().T if draw(st.booleans()) else draw(strategies.matrices(1, 2))
-    return {"network": NeuralODE(W, ["h1", "h2"], readout, b=draw(strategies.vectors(2)))}

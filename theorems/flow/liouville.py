@@ -24,7 +24,6 @@ theorem = Theorem(
     label="Lemma D.2",
     standing=Standing.CITED,
     about=NeuralODE,
-    budget=60,
 )
 
 jacobian_is_invertible = Theorem(
@@ -32,24 +31,23 @@ jacobian_is_invertible = Theorem(
     "The flow's Jacobian is invertible",
     paper=KK,
     label="Proposition 4.10",
+    irrefutable="an enclosure can show that a determinant is not zero, but not that it is",
     standing=Standing.HOLDS,
     uses=("KK-4.1", "KK-D.1", "KK-D.2"),
     about=NeuralODE,
-    budget=60,
     statement="For a C¹ field whose flow reaches T, the Jacobian Y(T) = ∂h(T)/∂h(0) has full rank.",
 )
 
 for statement in (theorem, jacobian_is_invertible):
     statement.setting(shared.differentiable_field)
     statement.setting(shared.flow_reaches_end)
-    statement.draw(shared.network_and_point)
     statement.unpack(shared.at_a_point)
 
 
 @theorem.conclude
 @shared.by_enclosures
 def formula_holds(network: NeuralODE, x: Vector, budget: Budget | None = None) -> Verdict:
-    """det Y(T) and exp ∫ tr A, each integrated on its own, agree to six digits."""
+    """det Y(T) equals exp ∫ tr A. Each is integrated on its own."""
     flow = shared.enclosed(network, x, budget)
     return shared.agree([flow.determinant / flow.trace_integral.exp()], [arb(1)])
 
@@ -85,7 +83,8 @@ def without_a_closed_form() -> Iterator[Step]:
     )
     flow = shared.enclosed(shared.pendulum(), [2])
     yield Step(
-        "the integrator agrees", shared.agree([flow.determinant], [decide.enclose(by_trace)])
+        "the integrator agrees to six decimals",
+        shared.nearly_equal([flow.determinant], [decide.enclose(by_trace)]),
     )
 
 

@@ -10,11 +10,8 @@ from collections.abc import Iterator
 
 from symmorse import (
     KK,
-    Architecture,
     Budget,
-    Case,
     Fact,
-    Matrix,
     NeuralODE,
     Standing,
     Step,
@@ -24,12 +21,9 @@ from symmorse import (
     conditions,
     decide,
     morse,
-    strategies,
 )
 from symmorse.calculus.flows import derive_flow
-from symmorse.exact import vector
-from symmorse.lazy import st, sympy
-from symmorse.statements.strategies.flows import neural_odes
+from symmorse.lazy import sympy
 from symmorse.verdict import as_verdict
 from theorems.flow import shared
 
@@ -42,7 +36,6 @@ theorem = Theorem(
     uses=("KK-4.9", "KK-4.10", "KK-C.1"),
     about=NeuralODE,
     certifies=Fact.NO_CRITICAL_POINT,
-    budget=60,
 )
 
 earlier_result = Theorem(
@@ -96,26 +89,3 @@ def by_a_left_inverse() -> Iterator[Step]:
     yield Step(
         "adj(Yᵀ)·adj(WWᵀ)·W∇Φ = det Y · det(WWᵀ) · W̃ᵀ", decide.equal(recovered, scale * readout.T)
     )
-
-
-@theorem.draw
-def networks(draw: st.DrawFn, without: str | None) -> Case:
-    if without is None:
-        network = draw(neural_odes(Architecture.NON_AUGMENTED))
-    else:  # only a closed form shows that a gradient is exactly zero
-        kind = Architecture.AUGMENTED if without == "non_augmented" else Architecture.DEGENERATE
-        widths = (1, 2) if without == "non_augmented" else (2, 2)
-        network = draw(neural_odes(kind, ["triangular"], widths))
-    return {"network": network, "x": draw(strategies.points(network))}
-
-
-@theorem.witness("non_augmented")
-def a_parabola() -> Case:
-    """A second state makes room for Φ = x²."""
-    return {"network": shared.parabola(), "x": vector([0])}
-
-
-@theorem.witness("full_rank")
-def a_valley() -> Case:
-    """With W of rank 1, Φ = (x₁ + x₂)²."""
-    return {"network": shared.parabola().replace(W=Matrix([[1, 1], [0, 0]])), "x": vector([1, -1])}

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import Any
 
 from symmorse import (
@@ -26,13 +25,12 @@ from symmorse import (
     conditions,
     decide,
     morse,
-    strategies,
     undecided,
 )
 from symmorse.calculus.flows import flow_formula
 from symmorse.calculus.flows.from_sympy import as_expression
 from symmorse.exact import rational
-from symmorse.lazy import st, sympy
+from symmorse.lazy import sympy
 from symmorse.networks import DomainLike, Expression
 from symmorse.networks.node import substituted
 from theorems.flow import shared
@@ -45,7 +43,6 @@ theorem = Theorem(
     standing=Standing.HOLDS,
     uses=("KK-4.3",),
     about=NeuralODE,
-    budget=40,
 )
 
 
@@ -104,25 +101,6 @@ def with_symbolic_weights() -> Iterator[Step]:
     yield Step(
         "so a neural ODE can be of class C2, as x² − x is", conditions.has_class(found, "C2")
     )
-
-
-@theorem.draw
-def formulas(draw: st.DrawFn) -> Case:
-    n = draw(st.integers(1, 3))
-    leaves = st.sampled_from([f"x{i + 1}" for i in range(n)]) | strategies.rationals().map(
-        "({})".format
-    )
-    forms = st.sampled_from(["({} + {})", "{}*{}", "sin({})", "tanh({})", "exp({})", "({})**2"])
-
-    def combined(parts: st.SearchStrategy[str]) -> st.SearchStrategy[str]:
-        return st.builds(str.format, forms, parts, parts)
-
-    return {
-        "target": draw(st.recursive(leaves, combined, max_leaves=5)),
-        "inputs": n,
-        "states": n + draw(st.integers(1, 2)),
-        "T": draw(st.sampled_from([1, 2, Fraction(1, 3)])),
-    }
 
 
 @theorem.unpack

@@ -12,9 +12,7 @@ from typing import Any
 
 from symmorse import (
     KK,
-    Architecture,
     Budget,
-    Case,
     CriticalPoint,
     Evidence,
     InputError,
@@ -29,7 +27,6 @@ from symmorse import (
     morse,
     proved,
     refuted,
-    strategies,
     undecided,
 )
 from symmorse.calculus.flows import FlowSymbols, closed_form, flow_formula
@@ -38,8 +35,7 @@ from symmorse.calculus.flows.linear import attempt
 from symmorse.enclosure import ball_matrix
 from symmorse.enclosure.flow import FlowAt, flow_at
 from symmorse.exact import fraction, vector
-from symmorse.lazy import st, sympy
-from symmorse.statements.strategies.flows import neural_odes
+from symmorse.lazy import sympy
 from symmorse.verdict import as_verdict
 from theorems.flow import shared
 
@@ -51,7 +47,6 @@ theorem = Theorem(
     standing=Standing.HOLDS,
     uses=("KK-4.9", "KK-4.10", "KK-C.1"),
     about=NeuralODE,
-    budget=25,
 )
 
 NEARBY = Fraction(1, 1000)
@@ -155,13 +150,3 @@ def at_a_symbolic_point() -> Iterator[Step]:
 def for_a_pendulum() -> Iterator[Step]:
     """With no closed form, a rational read-out has a proved critical point near x = 1."""
     yield Step("it lies within 1/1000", has_critical_readout(shared.pendulum(), vector([1])))
-
-
-@theorem.draw
-def networks(draw: st.DrawFn, without: str | None) -> Case:
-    if without:
-        network = draw(neural_odes(Architecture.NON_AUGMENTED))
-    else:
-        kind, n = draw(st.sampled_from([(Architecture.AUGMENTED, 1), (Architecture.DEGENERATE, 2)]))
-        network = draw(neural_odes(kind, ["triangular", "mlp"], (n, 2)))
-    return {"network": network, "x": draw(strategies.points(network))}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import wraps
 from typing import Any, ParamSpec
@@ -18,16 +19,13 @@ from symmorse import (
     Vector,
     Verdict,
     decide,
-    proved,
     refuted,
     undecided,
 )
 from symmorse.calculus.flows import field_is_smooth, flow_exists, flow_formula
 from symmorse.enclosure.flow import FlowAt, flow_at
-from symmorse.lazy import st, sympy
+from symmorse.lazy import sympy
 from symmorse.morse.flows.formulas import OutputFormula
-from symmorse.statements.strategies import points
-from symmorse.statements.strategies.flows import neural_odes
 
 P = ParamSpec("P")
 
@@ -76,11 +74,6 @@ def shape_of(network: NeuralODE) -> str:
     return f"its widths are {'-'.join(map(str, network.widths))}"
 
 
-def network_and_point(draw: st.DrawFn) -> Case:
-    network = draw(neural_odes())
-    return {"network": network, "x": draw(points(network))}
-
-
 def at_a_point(network: NeuralODE, x: Vector | None = None) -> Iterator[Case]:
     """The point given, or else the middle of the domain."""
     centre = network.domain.centre if network.domain else (Fraction(0),) * network.inputs
@@ -119,14 +112,26 @@ def by_enclosures[**P](test: Callable[P, Verdict]) -> Callable[P, Verdict]:
 
 
 def agree(left: Iterable[arb], right: Iterable[arb]) -> Verdict:
-    """Enclosures can refute an equation. What they prove is agreement to six digits."""
+    """Enclosures can refute an equation, but never prove it.
+
+    Where they are narrow and overlap, the undecided verdict names them as its evidence, and a
+    search counts the case as unrefuted.
+    """
     pairs = list(zip(left, right, strict=True))
     for a, b in pairs:
         if not a.overlaps(b):
             return refuted(f"{a.str(8)} is not {b.str(8)}", Evidence.ENCLOSURE)
     if all(abs(a - b) < TOLERANCE * (1 + abs(a)) for a, b in pairs):
-        return proved("the two enclosures agree to six digits", Evidence.ENCLOSURE)
+        reason = "the two enclosures are narrow and overlap, which proves no equation"
+        return replace(undecided(reason), evidence=Evidence.ENCLOSURE)
     return undecided("the enclosures are too wide to compare")
+
+
+def nearly_equal(left: Iterable[arb], right: Iterable[arb]) -> Verdict:
+    """The numbers differ by less than the tolerance."""
+    return decide.all(
+        decide.less(abs(a - b), arb(TOLERANCE)) for a, b in zip(left, right, strict=True)
+    )
 
 
 def gradient_is_nonzero(network: NeuralODE, x: Vector, budget: Budget | None = None) -> Verdict:

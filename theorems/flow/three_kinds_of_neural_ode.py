@@ -12,7 +12,6 @@ from itertools import product
 from symmorse import (
     KK,
     Architecture,
-    Case,
     Matrix,
     NeuralODE,
     Standing,
@@ -22,8 +21,7 @@ from symmorse import (
     conditions,
     decide,
 )
-from symmorse.lazy import st, sympy
-from symmorse.statements.strategies.flows import neural_odes
+from symmorse.lazy import sympy
 
 theorem = Theorem(
     "KK-4.5",
@@ -49,12 +47,6 @@ degenerate_is_rare = Theorem(
 
 for statement in (theorem, degenerate_is_rare):
     statement.setting(conditions.scalar_output)
-
-
-@theorem.draw
-@degenerate_is_rare.draw
-def networks(draw: st.DrawFn) -> Case:
-    return {"network": draw(neural_odes(field_kinds=["triangular"]))}
 
 
 @theorem.conclude

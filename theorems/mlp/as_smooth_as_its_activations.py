@@ -23,12 +23,11 @@ from symmorse import (
     conditions,
     decide,
     proved,
-    strategies,
     undecided,
 )
 from symmorse.enclosure import jet_at
 from symmorse.exact import ball
-from symmorse.lazy import st, sympy
+from symmorse.lazy import sympy
 from theorems.mlp.surgery import centre
 
 theorem = Theorem(
@@ -37,7 +36,6 @@ theorem = Theorem(
     paper=KK,
     label="Lemma 3.1",
     standing=Standing.HOLDS,
-    budget=60,
 )
 theorem.setting(conditions.scalar_output)
 
@@ -76,18 +74,6 @@ def at_a_kink() -> Iterator[Step]:
         x = centre(network)
         verdict = smooth_at(network, order, x) & ~smooth_at(network, order + 1, x)
         yield Step(f"{name} gives C^{order} and no more", verdict)
-
-
-@theorem.draw
-def networks_at_their_kinks(draw: st.DrawFn, without: str | None) -> Case:
-    order = draw(st.integers(1 if without else 0, 2))
-    by_order = [["leaky_relu", "relu"], ["elu"], list(strategies.SMOOTH)]
-    names = [
-        name for names in (by_order[:order] if without else by_order[order:]) for name in names
-    ]
-    network = draw(strategies.mlps([1, draw(st.integers(1, 3)), 1], activations=names))
-    x = draw(strategies.points(network))
-    return {"network": strategies.centred(network, x), "order": order, "x": x}
 
 
 @theorem.unpack

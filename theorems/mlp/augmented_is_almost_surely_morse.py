@@ -2,7 +2,7 @@
 
 Let the widths be augmented and the activations C² with a derivative that never vanishes. Then,
 outside a null set of weights and biases, the network is of class C1 or C2. This certifies no given
-network. What a case tests is the step that carries the proof: the rank condition of Lemma 3.20.
+network. Only a degenerate critical point that all nearby networks share could refute it.
 """
 
 from __future__ import annotations
@@ -14,7 +14,6 @@ from symmorse import (
     KK,
     MLP,
     Architecture,
-    Case,
     Erratum,
     Standing,
     Step,
@@ -23,12 +22,11 @@ from symmorse import (
     architecture,
     conditions,
     decide,
-    strategies,
     undecided,
 )
-from symmorse.lazy import st, sympy
+from symmorse.lazy import sympy
+from theorems.mlp.almost_all_weights import almost_surely_morse
 from theorems.mlp.onto_mixed_derivatives_give_morse_functions import (
-    morse_or_exceptional,
     rank_condition,
 )
 from theorems.mlp.surgery import centre, is_of_class, one_block
@@ -41,7 +39,6 @@ theorem = Theorem(
     standing=Standing.HOLDS,
     aliases=("KK-B.1",),
     uses=("KK-3.6", "KK-3.15", "KK-3.20", "KK-C.1"),
-    budget=100,
 )
 theorem.setting(conditions.scalar_output)
 theorem.setting(conditions.twice_differentiable)
@@ -55,8 +52,7 @@ def augmented(network: MLP) -> bool:
 
 theorem.assume(conditions.full_rank)
 theorem.assume(conditions.regular_activations)
-theorem.conclude(rank_condition)
-theorem.conclude(morse_or_exceptional)
+theorem.conclude(almost_surely_morse)
 
 
 @theorem.derive
@@ -75,17 +71,6 @@ def an_exception() -> Iterator[Step]:
     yield Step("with 1.99 for 2 it is of class C2", is_of_class(nearby, "C2"))
 
 
-@theorem.draw
-def networks_at_critical_points(draw: st.DrawFn, without: str | None) -> Case:
-    if without == "full_rank":
-        network = draw(strategies.mlps(kind="augmented", full_rank=False))
-        return {"network": network, "x": draw(strategies.points(network))}
-    network, x = draw(
-        strategies.mlps_with_critical_point(kind="bottleneck" if without else "augmented")
-    )
-    return {"network": network, "x": x}
-
-
 example = Theorem(
     "KK-3.24",
     "A softplus 1-2-1 network is almost surely Morse",
@@ -96,7 +81,6 @@ example = Theorem(
     statement="Let Φ = v₁ softplus(w₁x + b₁) + v₂ softplus(w₂x + b₂), with non-zero weights and "
     "w₁ ≠ w₂. A critical point can be degenerate only if v₁v₂ < 0, and only at "
     "h = (log(−v₂/v₁) − b₁ + b₂)/(w₁ − w₂).",
-    budget=60,
 )
 
 
@@ -153,11 +137,6 @@ def hessian_at_a_critical_point() -> Iterator[Step]:
     h = (sympy.log(-v2 / v1) - b1 + b2) / (w1 - w2)
     ratio = sympy.exp(sympy.cancel((w1 - w2) * h + b1 - b2))
     yield Step("and g = 0 just where e₂/e₁ = −v₂/v₁, at h", decide.equal(ratio, -v2 / v1), h)
-
-
-@example.draw
-def softplus_networks(draw: st.DrawFn) -> Case:
-    return {"network": draw(strategies.mlps([1, 2, 1], activations=["softplus"], full_rank=True))}
 
 
 lemma = Theorem(

@@ -14,7 +14,6 @@ from symmorse import (
     KK,
     MLP,
     Activation,
-    Case,
     Standing,
     Step,
     Theorem,
@@ -22,10 +21,9 @@ from symmorse import (
     conditions,
     decide,
     refuted,
-    strategies,
     undecided,
 )
-from symmorse.lazy import st, sympy
+from symmorse.lazy import sympy
 from symmorse.networks import IDENTITY
 
 theorem = Theorem(
@@ -35,7 +33,6 @@ theorem = Theorem(
     label="Lemma 3.15",
     standing=Standing.HOLDS,
     uses=("KK-3.1",),
-    budget=60,
 )
 theorem.setting(conditions.scalar_output)
 theorem.assume(conditions.differentiable)
@@ -95,10 +92,3 @@ def by_the_chain_rule() -> Iterator[Step]:
     """A 2-2-2-1 network with symbolic weights."""
     network = MLP.symbolic([2, 2, 2, 1])
     yield Step("the product is the derivative of the formula", equals_the_derivative(network))
-
-
-@theorem.draw
-def networks(draw: st.DrawFn, without: str | None) -> Case:
-    if without:
-        return {"network": draw(strategies.mlps([1, 1, 1], activations=["relu", "leaky_relu"]))}
-    return {"network": draw(strategies.mlps(draw(strategies.width_lists(widest=2))))}

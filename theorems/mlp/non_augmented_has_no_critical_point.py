@@ -12,7 +12,6 @@ from symmorse import (
     KK,
     MLP,
     Budget,
-    Case,
     Erratum,
     Fact,
     Standing,
@@ -23,9 +22,8 @@ from symmorse import (
     conditions,
     decide,
     morse,
-    strategies,
 )
-from symmorse.lazy import st, sympy
+from symmorse.lazy import sympy
 from theorems.mlp.gradient_is_a_matrix_product import jacobian_product
 
 theorem = Theorem(
@@ -73,26 +71,6 @@ def by_right_inverses() -> Iterator[Step]:
         decide.equal(gradient * right, scale),
         gradient,
     )
-
-
-@theorem.witness(without="regular_activations")
-def cube() -> Case:
-    """x³ is strictly increasing and flat at 0."""
-    return {"network": MLP.of([[[1]], [[1]]], activation={"expr": "t**3"}), "x": (0,)}
-
-
-@theorem.draw
-def networks_and_points(draw: st.DrawFn, without: str | None) -> Case:
-    if without in ("non_augmented", "full_rank"):
-        kind = "augmented" if without == "non_augmented" else "non-augmented"
-        network, x = draw(strategies.mlps_with_critical_point(kind=kind))
-        return {"network": network, "x": x}
-    is_centred = draw(st.booleans())
-    activations = [*strategies.RATIONAL_AT_ZERO] if is_centred else [*strategies.SMOOTH, "elu"]
-    choices = [{"expr": "t**3"}] if without else activations
-    network = draw(strategies.mlps(kind="non-augmented", activations=choices, full_rank=True))
-    x = draw(strategies.points(network))
-    return {"network": strategies.centred(network, x) if is_centred else network, "x": x}
 
 
 example = Theorem(

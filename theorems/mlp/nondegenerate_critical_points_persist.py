@@ -18,7 +18,6 @@ from symmorse import (
     MLP,
     Box,
     Budget,
-    Case,
     Evidence,
     Layer,
     Matrix,
@@ -29,12 +28,10 @@ from symmorse import (
     conditions,
     proved,
     refuted,
-    strategies,
     undecided,
 )
 from symmorse.enclosure import jet_at
 from symmorse.exact import ball
-from symmorse.lazy import st
 from symmorse.runtime import working_precision
 from theorems.mlp.surgery import classified, is_of_class, one_block
 
@@ -44,7 +41,6 @@ theorem = Theorem(
     paper=KK,
     label="Theorem 3.19",
     standing=Standing.HOLDS,
-    budget=30,
 )
 theorem.setting(conditions.scalar_output)
 theorem.setting(conditions.twice_differentiable)
@@ -132,13 +128,3 @@ def a_maximum() -> Iterator[Step]:
     found = persistence(network, [0])
     text = found and f"within {found.radius} of these weights, it stays in {found.box}"
     yield Step("the maximum at 0 persists", persists(network), text)
-
-
-@theorem.draw
-def networks(draw: st.DrawFn, without: str | None) -> Case:
-    if without:
-        return {"network": draw(strategies.mlps([1, 1, 1], full_rank=True))}
-    inputs = draw(st.integers(1, 2))
-    widths = [inputs, inputs + draw(st.integers(1, 2)), 1]
-    network, x = draw(strategies.mlps_with_critical_point(widths, activations=["softplus"]))
-    return {"network": network.on((t - 1, t + 1) for t in x), "seed": draw(st.integers(0, 99))}

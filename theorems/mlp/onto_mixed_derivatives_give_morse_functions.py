@@ -2,7 +2,7 @@
 
 Let Λ(x, v) be smooth on open sets of inputs x ∈ Rⁿ and parameters v. If ∂²Λ/∂v∂x has rank n
 everywhere, then Λ(·, v) is a Morse function for almost all v. This follows from Sard's theorem,
-and says nothing about any one v. A case tests the rank at one point.
+and says nothing about any one v. A case is about the neighbourhood of one point.
 """
 
 from __future__ import annotations
@@ -10,12 +10,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 
-from flint import arb
+from flint import arb_mat
 
 from symmorse import (
     KK,
     MLP,
-    Budget,
     Case,
     Evidence,
     Layer,
@@ -29,12 +28,14 @@ from symmorse import (
     decide,
     proved,
     refuted,
-    strategies,
     undecided,
 )
-from symmorse.enclosure import PRECISIONS, jacobian_at, values_at
-from symmorse.lazy import st, sympy
-from theorems.mlp.surgery import centre, chain, classified, is_of_class
+from symmorse.enclosure import PRECISIONS, jacobian_at, jet_at, values_at
+from symmorse.lazy import sympy
+from symmorse.runtime import working_precision
+from theorems.bottleneck.factors import z_is_zero_at
+from theorems.mlp.almost_all_weights import almost_surely_morse_near
+from theorems.mlp.surgery import centre, chain, is_of_class
 
 theorem = Theorem(
     "KK-3.20",
@@ -42,41 +43,46 @@ theorem = Theorem(
     paper=KK,
     label="Lemma 3.20",
     standing=Standing.CITED,
-    budget=40,
 )
 theorem.setting(conditions.scalar_output)
 theorem.setting(conditions.twice_differentiable)
 
 
+def _mixed_derivative(network: MLP, x: Vector, precision: int) -> arb_mat:
+    """Rows with the span of the vectors ∂∇Φ/∂v, over all weights and biases v.
+
+    Let δ = ∂Φ/∂a for the pre-activations a = Wh + b of a layer. Then ∂∇Φ/∂bᵢ = ∇δᵢ, and
+    ∂∇Φ/∂Wᵢⱼ − hⱼ∇δᵢ = δᵢ∇hⱼ. So the span is that of the rows of ∇δ and of |δ|²∇h.
+    """
+    layers, rows = [Layer(Matrix.identity(network.inputs)), *chain(network)], []
+    for k, layer in enumerate(layers[1:], 1):
+        front = MLP([*layers[:k], Layer(layer.W, layer.b)])
+        rest = MLP([Layer(Matrix.identity(layer.outputs), None, layer.sigmas), *layers[k + 1 :]])
+        delta = jet_at(rest, values_at(front, x, precision), precision)
+        rows += (delta.hessian * jacobian_at(front, x, precision)).tolist()
+        size = sum(entry * entry for entry in delta.gradient)
+        rows += (jacobian_at(MLP(layers[:k]), x, precision) * size).tolist()
+    return arb_mat(rows)
+
+
 @theorem.assume
 def rank_condition(network: MLP, x: Vector) -> Verdict:
     """At x, the derivative of ∇Φ by the weights and biases has rank n."""
-    # By the identity derived below, the span holds the rows of a layer's input Jacobian as soon as
-    # Φ responds to one of that layer's pre-activations.
-    layers = [Layer(Matrix.identity(network.inputs)), *chain(network)]
     for precision in PRECISIONS[:2]:
-        for k, layer in enumerate(layers[1:], 1):
-            before = MLP(layers[:k])
-            after = MLP(
-                [Layer(Matrix.identity(layer.outputs), None, layer.sigmas), *layers[k + 1 :]]
-            )
-            a = values_at(MLP([*layers[:k], Layer(layer.W, layer.b)]), x, precision)
-            if any(entry != 0 for entry in jacobian_at(after, a, precision).entries()):
-                J = jacobian_at(before, x, precision)
-                if k == 1 or (J.transpose() * J).det() != arb(0):
-                    return proved(f"the weights of V{k} alone give rank n", Evidence.ENCLOSURE)
+        with working_precision(precision):
+            mixed = _mixed_derivative(network, x, precision)
+            if (mixed.transpose() * mixed).det() > 0:
+                return proved("its Gram determinant is positive", Evidence.ENCLOSURE)
+    for layer, width in enumerate(network.widths[1:-1], 1):
+        # With ∇Φᵀ = ZY and Z = 0, every ∂∇Φᵀ/∂v = (∂Z/∂v)Y is a mixture of the rows of Y.
+        if width < network.inputs and z_is_zero_at(network, layer, x).is_proved:
+            return refuted(f"Z{layer} is zero at x, so the rank is at most {width}")
     if sum(W.is_zero for W in network.weights) >= 2:
         return refuted("two matrices are zero, so no single weight moves the gradient")
-    return undecided("no single layer was shown to give rank n")
+    return undecided("its Gram determinant is not separated from zero")
 
 
-@theorem.conclude
-def morse_or_exceptional(network: MLP, budget: Budget | None = None) -> Verdict:
-    """The network is Morse. If it is not, it is one of the exceptions, not a counterexample."""
-    verdict = conditions.has_class(classified(network, budget), "C1", "C2")
-    if verdict.is_refuted:
-        return undecided("this network is exceptional: it is of class C3, as a null set may be")
-    return verdict
+theorem.conclude(almost_surely_morse_near)
 
 
 @theorem.derive
@@ -93,12 +99,6 @@ def one_layer_can_suffice() -> Iterator[Step]:
     )
 
 
-@theorem.draw
-def networks_on_a_line(draw: st.DrawFn) -> Case:
-    network = draw(strategies.mlps([1, draw(st.integers(1, 3)), 1], full_rank=True))
-    return {"network": network, "x": draw(strategies.points(network))}
-
-
 @theorem.unpack
 def at_a_point(network: MLP, x: Vector | None = None) -> Iterator[Case]:
     yield {"x": x or centre(network)}
@@ -113,7 +113,6 @@ example = Theorem(
     uses=("KK-3.20",),
     statement="The family v₁x² + v₂x meets the rank condition, and its only member that is not "
     "Morse is zero.",
-    budget=30,
 )
 
 
@@ -139,8 +138,3 @@ def mixed_derivative() -> Iterator[Step]:
     zero, one = Fraction(0), Fraction(1)
     yield Step("x² and x are Morse", is_morse((one, zero)) & is_morse((zero, one)))
     yield Step("zero is not", ~is_morse((zero, zero)))
-
-
-@example.draw
-def parameters(draw: st.DrawFn) -> Case:
-    return {"v": draw(strategies.vectors(2))}

@@ -25,10 +25,9 @@ from symmorse import (
     decide,
     morse,
     normal_form,
-    strategies,
     undecided,
 )
-from symmorse.lazy import st, sympy
+from symmorse.lazy import sympy
 from theorems.mlp.surgery import classified, is_of_class, one_block
 
 theorem = Theorem(
@@ -37,7 +36,6 @@ theorem = Theorem(
     paper=KK,
     label="Theorem 3.13",
     standing=Standing.HOLDS,
-    budget=100,
 )
 theorem.setting(conditions.scalar_output)
 theorem.setting(conditions.twice_differentiable)
@@ -90,19 +88,6 @@ def by_the_chain_rule() -> Iterator[Step]:
     yield Step("∇Φ = Aᵀ∇Φ̄", decide.equal([whole.diff(t) for t in x], A.T * slope))
     yield Step("the Hessian is AᵀH̄A", decide.equal(hessian, A.T * bend * A), A.T * A)
     yield Step("which is singular", decide.equal(hessian.det(), 0))
-
-
-@theorem.draw
-def networks_and_coordinates(draw: st.DrawFn, without: str | None) -> Case:
-    rows = draw(st.integers(1, 2))
-    A = draw(strategies.matrices(rows, rows + draw(st.integers(0, 1)), rows - bool(without)))
-    x, widths = draw(strategies.vectors(A.shape[1])), [rows, rows + 1, 1]
-    if draw(st.booleans()):
-        return {"network": draw(strategies.mlps(widths)), "A": A, "x": x}
-    network, _ = draw(
-        strategies.mlps_with_critical_point(widths, activations=["softplus"], x=A @ x)
-    )
-    return {"network": network, "A": A, "x": x}
 
 
 @theorem.unpack

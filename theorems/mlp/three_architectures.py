@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, product
 
 from symmorse import KK, MLP, Architecture, Case, Standing, Step, Theorem, architecture
-from symmorse.lazy import st
 
 theorem = Theorem(
     "KK-3.3",
@@ -47,12 +46,6 @@ def all_small_patterns() -> Iterator[Step]:
     patterns = [(*widths, 1) for widths in product(range(1, 5), repeat=6)]
     tally = ", ".join(f"{n} {kind}" for kind, n in Counter(map(architecture, patterns)).items())
     yield Step("each meets exactly one definition", all(map(exactly_one, patterns)), tally)
-
-
-@theorem.draw
-def width_patterns(draw: st.DrawFn) -> Case:
-    pairs = draw(st.lists(st.tuples(st.integers(1, 6), st.integers(1, 6)), min_size=1, max_size=5))
-    return {"widths": (*(width for pair in pairs for width in pair), 1)}
 
 
 @theorem.unpack

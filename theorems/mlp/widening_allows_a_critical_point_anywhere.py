@@ -32,11 +32,10 @@ from symmorse import (
     decide,
     morse,
     refuted,
-    strategies,
     undecided,
 )
 from symmorse.exact import vector
-from symmorse.lazy import st, sympy
+from symmorse.lazy import sympy
 from symmorse.networks import ActivationLike
 from theorems.mlp.gradient_is_a_matrix_product import jacobian_product
 from theorems.mlp.surgery import centre
@@ -48,7 +47,6 @@ theorem = Theorem(
     label="Theorem 3.18",
     standing=Standing.FAULTY,
     uses=("KK-3.15", "KK-C.1", "KK-C.3"),
-    budget=40,
     erratum=Erratum(
         "The proof solves for one matrix while holding the later slopes fixed, though they depend "
         "on it. For x = 0, W₁ = (1; 1), the sigmoid, W₂ = I, softplus and W̃₂ = (1, 1) it gives "
@@ -169,14 +167,6 @@ def printed_recipe() -> Iterator[Step]:
     verdict = decide.equal(slope([0, 0]), computed) & decide.nonzero(computed)
     yield Step("the printed recipe leaves a slope", verdict, computed, printed="Φ′(0) = 0")
     yield Step("the shifted bias removes it", decide.equal(slope([(1 - k) / 2, (1 + k) / 2]), 0))
-
-
-@theorem.draw
-def widths_and_points(draw: st.DrawFn, without: str | None) -> Case:
-    kind = draw(st.sampled_from(["non-augmented"] if without else ["augmented", "bottleneck"]))
-    widths = draw(strategies.width_lists(kind, blocks=3))
-    sigma = draw(st.sampled_from(strategies.SMOOTH))
-    return {"widths": widths, "x": draw(strategies.vectors(widths[0])), "sigma": sigma}
 
 
 @theorem.unpack

@@ -22,10 +22,8 @@ from symmorse import (
     Verdict,
     normal_form,
     refuted,
-    strategies,
     undecided,
 )
-from symmorse.lazy import st
 
 inner_lemma = Theorem(
     "KK-3.8",
@@ -156,30 +154,6 @@ def bias_and_correction() -> Iterator[Step]:
     new_outer, new_inner = junction(form.network if form else network, 1)
     same = new_inner.after(new_outer) == inner.after(outer)
     yield Step("the corrected step keeps the map with one node", same and new_outer.outputs == 1)
-
-
-def _junctions(draw: st.DrawFn, deficient: int | None) -> Case:
-    """W̃ (0) or W (1) is deficient, or neither; the other has full rank."""
-    sizes = [draw(st.integers(2 if deficient in (k - 1, k) else 1, 3)) for k in range(3)]
-    matrices = []
-    for k in range(2):
-        full = min(sizes[k : k + 2])
-        rank = draw(st.integers(1, full - 1)) if k == deficient else full
-        matrices.append(draw(strategies.matrices(sizes[k + 1], sizes[k], rank)))
-    outer, inner = matrices
-    if deficient == 0 and draw(st.booleans()):  # one neuron reads only what W̃ cannot reach
-        inner = outer.T.kernel().T.select([0]).above(inner).select(range(sizes[2]))
-    return {"network": _around(Layer(outer, draw(strategies.vectors(sizes[1]))), inner)}
-
-
-@inner_lemma.draw
-def inner_cases(draw: st.DrawFn, without: str | None) -> Case:
-    return _junctions(draw, None if without else 1)
-
-
-@outer_lemma.draw
-def outer_cases(draw: st.DrawFn, without: str | None) -> Case:
-    return _junctions(draw, None if without else 0)
 
 
 @inner_lemma.unpack

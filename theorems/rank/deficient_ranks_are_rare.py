@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from symmorse import KK, MLP, Case, Matrix, Standing, Step, Theorem, decide, strategies
-from symmorse.lazy import st, sympy
+from symmorse import KK, MLP, Case, Matrix, Standing, Step, Theorem, decide
+from symmorse.lazy import sympy
 
 theorem = Theorem(
     "KK-3.6",
@@ -49,13 +49,6 @@ def by_a_minor() -> Iterator[Step]:
     minor = sympy.Poly((A + t * sympy.eye(2, 3))[:, :2].det(), t)
     yield Step("the leading minor of A + tI is monic", decide.equal(minor.LC(), 1), minor.as_expr())
     yield Step("it has degree 2, so at most two roots", minor.degree() == 2)
-
-
-@theorem.draw
-def lines(draw: st.DrawFn, without: str | None) -> Case:
-    m, n = draw(st.integers(1, 4)), draw(st.integers(1, 4))
-    A = draw(strategies.matrices(m, n, draw(st.integers(0, min(m, n)))))
-    return {"A": A, "B": draw(strategies.matrices(m, n, min(m, n) - bool(without)))}
 
 
 @theorem.unpack

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from symmorse import KK, MLP, Case, Matrix, Standing, Step, Theorem, strategies
-from symmorse.lazy import st
+from symmorse import KK, MLP, Case, Matrix, Standing, Step, Theorem
 
 theorem = Theorem(
     "KK-C.2",
@@ -43,13 +42,6 @@ def one_column_goes() -> Iterator[Step]:
     A = Matrix([[1, 0, 2], [0, 2, 2], [1, -1, 1]])
     yield Step("the rank is 2", A.rank() == 2, A.to_sympy())
     yield Step("two independent columns are left", ends_in_full_rank(A), pruned(A).to_sympy())
-
-
-@theorem.draw
-def matrices(draw: st.DrawFn, without: str | None) -> Case:
-    rows, columns = draw(st.integers(1, 4)), draw(st.integers(1, 4))
-    rank = 0 if without else draw(st.integers(1, min(rows, columns)))
-    return {"A": draw(strategies.matrices(rows, columns, rank))}
 
 
 @theorem.unpack

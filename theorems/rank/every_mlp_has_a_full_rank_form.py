@@ -23,9 +23,8 @@ from symmorse import (
     conditions,
     decide,
     normal_form,
-    strategies,
 )
-from symmorse.lazy import st, sympy
+from symmorse.lazy import sympy
 from theorems.rank.deficient_matrix_sheds_a_node import without_a_column
 
 theorem = Theorem(
@@ -88,11 +87,6 @@ def one_pass_is_not_enough() -> Iterator[Step]:
     yield Step("the corrected step gives a full-rank form", constant_or_full_rank(network))
 
 
-@theorem.draw
-def deficient_networks(draw: st.DrawFn) -> Case:
-    return {"network": draw(strategies.mlps(full_rank=draw(st.sampled_from([False, None]))))}
-
-
 uniqueness = Theorem(
     "KK-3.11",
     "The normal form is smallest, and fixed by the ranks",
@@ -146,19 +140,6 @@ def against_diagonal_matrices(network: MLP) -> Iterator[Case]:
         return Matrix([[int(i == j < rank) for j in range(columns)] for i in range(rows)])
 
     yield {"other": MLP(Layer(diagonal(k.W), None, k.activations) for k in network.layers)}
-
-
-@uniqueness.draw
-def pairs(draw: st.DrawFn, without: str | None) -> Case:
-    """The product of the second network has the largest rank that its factors allow."""
-    if without:
-        return {name: draw(strategies.mlps(full_rank=True)) for name in ("network", "other")}
-    outer = draw(strategies.matrices(3, 3, 2))
-    seen = draw(st.sampled_from([outer.T.kernel().T, Matrix([draw(strategies.vectors(3))])]))
-    inner = seen.above(draw(strategies.matrices(1, 3, 1)))
-    first, _, _, last = products_differ()["network"].layers
-    network = MLP([first, Layer(outer), Layer(inner, None, "tanh"), last])
-    return {"network": network, **next(against_diagonal_matrices(network))}
 
 
 example = Theorem(

@@ -8,11 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import reduce
-from itertools import pairwise
 from operator import matmul
 
-from symmorse import KK, MLP, Case, Matrix, Standing, Step, Theorem, decide, strategies
-from symmorse.lazy import st, sympy
+from symmorse import KK, MLP, Case, Matrix, Standing, Step, Theorem, decide
+from symmorse.lazy import sympy
 
 theorem = Theorem(
     "KK-C.1",
@@ -50,16 +49,6 @@ def by_right_inverses() -> Iterator[Step]:
     yield Step("Aᵀ(AAᵀ)⁻¹ is a right inverse of A", decide.equal(A * right_of_A, 1), right_of_A)
     yield Step("likewise for B", decide.equal(B * right_of_B, sympy.eye(2)))
     yield Step("so AB is onto", decide.equal(A * B * right_of_B * right_of_A, 1), A * B)
-
-
-@theorem.draw
-def chains(draw: st.DrawFn, without: str | None) -> Case:
-    sizes = draw(st.lists(st.integers(1, 4), min_size=3, max_size=4))
-    if without != "monotone":
-        sizes.sort(reverse=draw(st.booleans()))
-    lost = [int(without == "full_rank"), 0, 0]
-    shapes = zip(pairwise(sizes), lost, strict=False)
-    return {"factors": [draw(strategies.matrices(m, n, min(m, n) - k)) for (m, n), k in shapes]}
 
 
 @theorem.unpack

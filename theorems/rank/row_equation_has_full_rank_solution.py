@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from symmorse import KK, MLP, Case, Matrix, Standing, Step, Theorem, Verdict, refuted, strategies
-from symmorse.lazy import st
+from symmorse import KK, MLP, Case, Matrix, Standing, Step, Theorem, Verdict, refuted
 
 theorem = Theorem(
     "KK-C.3",
@@ -59,15 +58,6 @@ def with_a_zero_entry() -> Iterator[Step]:
     """A = (0, 2) and C = (1, 0, −3)."""
     A, C = Matrix([[0, 2]]), Matrix([[1, 0, -3]])
     yield Step("B has rank 2 and AB = C", solvable(A, C), solution(A, C).to_sympy())
-
-
-@theorem.draw
-def rows(draw: st.DrawFn, without: str | None) -> Case:
-    short = draw(st.integers(1, 3))
-    long = short + draw(st.integers(int(without == "no_longer"), 2))
-    n, m = (long, short) if without == "no_longer" else (short, long)
-    C = draw(strategies.matrices(1, m, int(without != "nonzero_rows")))
-    return {"A": draw(strategies.matrices(1, n, 1)), "C": C}
 
 
 @theorem.unpack

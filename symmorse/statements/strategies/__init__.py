@@ -4,7 +4,6 @@ from symmorse.statements.strategies.basic import (
     SMOOTH,
     composite,
     matrices,
-    mlps,
     points,
     rationals,
     vectors,
@@ -17,6 +16,7 @@ from symmorse.statements.strategies.critical import (
     mlps_with_critical_point,
 )
 from symmorse.statements.strategies.flows import fields, neural_odes
+from symmorse.statements.strategies.networks import mlps, residual_networks
 from symmorse.statements.strategies.sets import connected_sets, convex_sets
 
 __all__ = [
@@ -36,6 +36,7 @@ __all__ = [
     "points",
     "pyramids",
     "rationals",
+    "residual_networks",
     "vectors",
     "width_lists",
 ]

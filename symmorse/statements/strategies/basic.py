@@ -1,16 +1,16 @@
-"""Numbers, matrices of a given rank, widths of a given kind, MLPs and points."""
+"""Numbers, matrices of a given rank, widths of a given kind, and points."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from fractions import Fraction
 from functools import cache, wraps
-from itertools import pairwise
 from typing import Concatenate
 
 from symmorse.exact import Matrix, Vector
 from symmorse.lazy import st
-from symmorse.networks import MLP, ActivationLike, Architecture, DomainLike, Layer, Network
+from symmorse.networks import Architecture, Network
+from symmorse.statements.strategies.choices import Choices
 
 SMOOTH = ("tanh", "softplus", "sigmoid")
 
@@ -75,7 +75,7 @@ def width_lists(
     draw: st.DrawFn,
     kind: Architecture | str | None = None,
     blocks: int = 2,
-    widest: int = 3,
+    widest: int = 5,
     outputs: int = 1,
 ) -> tuple[int, ...]:
     """Widths d₀…d₂L of this kind, with L at most `blocks`. A bottleneck has L ≥ 2."""
@@ -99,38 +99,6 @@ def width_lists(
 
 
 @composite
-def mlps(
-    draw: st.DrawFn,
-    widths: Sequence[int] | None = None,
-    kind: Architecture | str | None = None,
-    activations: Sequence[ActivationLike] = SMOOTH,
-    full_rank: bool | None = None,
-    outputs: int = 1,
-    domain: DomainLike = None,
-    zero_biases: bool = False,
-) -> MLP:
-    """An MLP whose widths d₀…d₂L are given, or drawn of a given kind.
-
-    With `full_rank` True every matrix has it, with False at least one does not.
-    """
-    sizes = widths or draw(width_lists(kind, outputs=outputs))
-    deficient = draw(st.integers(0, len(sizes) - 2)) if full_rank is False else None
-    layers = []
-    for k, (n, m) in enumerate(pairwise(sizes)):
-        rank = None if full_rank is None else min(m, n)
-        if k == deficient:
-            rank = min(m, n) - draw(st.integers(1, min(m, n)))
-        W = draw(matrices(m, n, rank))
-        b = None if zero_biases else draw(vectors(m))
-        layers.append(Layer(W, b, None if k % 2 else draw(st.sampled_from(activations))))
-    return MLP(layers, domain)
-
-
-@composite
 def points(draw: st.DrawFn, network: Network) -> Vector:
-    """A point of the network's domain."""
-    x = draw(vectors(network.inputs))
-    if network.domain is None:
-        return x
-    sides = zip(x, network.domain.sides, strict=True)
-    return tuple((low + high) / 2 + t * (high - low) / 7 for t, (low, high) in sides)
+    """A point of the network's domain, and often its centre."""
+    return Choices.drawn_by(draw).point(network.inputs, network.domain)

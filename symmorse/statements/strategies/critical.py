@@ -9,7 +9,7 @@ from symmorse.errors import InputError
 from symmorse.exact import Matrix, Vector, vector
 from symmorse.lazy import st
 from symmorse.networks import MLP, ActivationLike, Architecture, Layer
-from symmorse.statements.strategies.basic import composite, matrices, mlps, points
+from symmorse.statements.strategies.basic import composite, matrices, points, width_lists
 
 RATIONAL_AT_ZERO = ("tanh", "sigmoid")
 
@@ -47,7 +47,11 @@ def mlps_with_critical_point(
     zero pre-activations the slopes are constants, so one matrix can be drawn inside the kernel of
     the product that follows it.
     """
-    network = draw(mlps(widths, kind, activations, full_rank=True))
+    sizes = widths or draw(width_lists(kind, widest=3))
+    is_plain = [k % 2 == 1 and not widths for k in range(len(sizes) - 2)] + [True]
+    sigmas = [None if plain else draw(st.sampled_from(activations)) for plain in is_plain]
+    shapes = zip(sizes[1:], sizes[:-1], sigmas, strict=True)
+    network = MLP(Layer(draw(matrices(m, n, min(m, n))), None, sigma) for m, n, sigma in shapes)
     layers = list(network.layers)
     widening = [k for k, layer in enumerate(layers) if layer.outputs > layer.inputs]
     chosen = draw(st.sampled_from(widening or range(len(layers))))

@@ -1,42 +1,48 @@
-"""Fields whose flows exist for all time by construction, and neural ODEs of a given kind."""
+"""Vector fields, and neural ODEs of a given kind."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from fractions import Fraction
+from typing import cast
 
+from symmorse.errors import InputError, quoted
 from symmorse.lazy import st
-from symmorse.networks import MLP, Architecture, DomainLike, NeuralODE
-from symmorse.statements.strategies.basic import SMOOTH, composite, matrices, rationals, vectors
+from symmorse.networks import (
+    MLP,
+    Architecture,
+    Box,
+    DomainLike,
+    NeuralODE,
+    activation,
+)
+from symmorse.statements.strategies.aims import specimen_of
+from symmorse.statements.strategies.basic import SMOOTH, composite
+from symmorse.statements.strategies.designs import Design, Field, Form
+from symmorse.statements.strategies.networks import at_the_centre
+from symmorse.statements.strategies.specimens import formulas
+from symmorse.statements.strategies.vector_fields import field_of
 
-FIELD_KINDS = ("triangular", "waves", "mlp")
+FIELD_KINDS = ("shear", "triangular", "waves", "mlp")
+
+
+def _field_kind(name: str) -> Field:
+    if name not in Field:
+        names = ", ".join(kind.value for kind in Field)
+        raise InputError(f"unknown kind of field {quoted(name)}; use {names}")
+    return Field(name)
 
 
 @composite
 def fields(draw: st.DrawFn, states: int, kind: str = "waves") -> MLP | list[str]:
-    """A smooth field of one of three kinds.
+    """A smooth field that is not zero.
 
-    "triangular" is polynomial in t and the earlier states, so its flow is a polynomial. "waves" is
-    linear plus bounded terms, and "mlp" has one hidden layer.
+    In a "shear" the last state grows by a function of the others, and a "triangular" field is
+    polynomial in t and the earlier states: both have closed forms. The other kinds are "linear",
+    "waves" (linear plus bounded terms), "mlp" (one hidden layer) and "quadratic" (may blow up).
     """
-    if kind == "mlp":
-        width = draw(st.integers(1, 3))
-        halved = [
-            draw(matrices(*shape)) * Fraction(1, 2) for shape in ((width, states), (states, width))
-        ]
-        return MLP.of(halved, [draw(vectors(width, 1)), None], draw(st.sampled_from(SMOOTH)))
-    names = [f"h{i + 1}" for i in range(states)]
-    slopes = []
-    for i in range(states):
-        if kind == "triangular":
-            terms = [f"{h}**{k}" for h in names[:i] for k in (2, 1, 3)[: 3 if h == "h1" else 2]]
-            terms += [f"t*{h}" for h in names[:i]] or ["t"]
-        else:
-            terms = [form.format(h) for form in ("{}", "sin({})", "tanh({} + t)") for h in names]
-        chosen = draw(st.lists(st.sampled_from(terms), max_size=2, unique=True))
-        products = (f"({draw(rationals(1, nonzero=True))})*{term}" for term in chosen)
-        slopes.append(" + ".join(products) or "0")
-    return slopes
+    choices = at_the_centre(draw)
+    field = field_of(_field_kind(kind), states, choices, activation(choices.pick(SMOOTH)))
+    return field if isinstance(field, MLP) else formulas(field, states)
 
 
 @composite
@@ -48,24 +54,27 @@ def neural_odes(
     domain: DomainLike = None,
 ) -> NeuralODE:
     """A scalar neural ODE of this kind, or of any. `widths` fixes the inputs and the states."""
+    choices = at_the_centre(draw)
     kinds = [Architecture.NON_AUGMENTED, Architecture.AUGMENTED, Architecture.DEGENERATE]
-    kind = kind or draw(st.sampled_from(kinds))
-    if widths:
-        n, m = widths
-    else:
-        small, large = sorted(draw(st.integers(1, 2)) for _ in range(2))
-        n, m = (small, large + 1) if kind == Architecture.AUGMENTED else (large, small)
-        if kind == Architecture.DEGENERATE:
-            n, m = (draw(st.integers(1, 3)) for _ in range(2))
-    rank, readout_rank = min(m, n), 1
-    if kind == Architecture.DEGENERATE:
-        readout_rank = draw(st.sampled_from([1, 1, 1, 0]))
-        rank -= readout_rank
-    return NeuralODE(
-        draw(matrices(m, n, rank)),
-        draw(fields(m, draw(st.sampled_from(field_kinds)))),
-        draw(matrices(1, m, readout_rank)),
-        b=draw(vectors(m, 1)),
-        T=draw(st.sampled_from([1, Fraction(1, 2)])),
-        domain=domain,
+    kind = kind or choices.pick(kinds)
+    small, large = sorted(choices.integer(1, 2) for _ in range(2))
+    n, m = (
+        widths
+        or {
+            Architecture.NON_AUGMENTED: (large, small),
+            Architecture.AUGMENTED: (small, large + 1),
+            Architecture.DEGENERATE: (small + 1, large + 1),
+        }[Architecture(kind)]
     )
+    design = Design(
+        n,
+        (),
+        1,
+        (activation(choices.pick(SMOOTH)),),
+        form=Form.FLOW,
+        states=m,
+        deficient=0 if kind == Architecture.DEGENERATE else None,
+        box=Box.of(domain, n),
+        field=_field_kind(choices.pick(field_kinds)),
+    )
+    return cast(NeuralODE, specimen_of(design, choices, breeding=0).network)

@@ -26,10 +26,10 @@ STEPS = 3000
 
 @sweep(300)
 def true_statements_survive(random):
-    true = [t for t in ledger() if t.drawing and t.standing != Standing.FALSE]
+    true = [t for t in ledger() if t.conclusions and t.standing != Standing.FALSE]
     result = search(random.choice(true), seed=random.getrandbits(32), cases=8)
     assert result.counterexample is None, result
-    return result.tested > 0
+    return not result.is_empty
 
 
 def small_network(random, outputs):

@@ -1,0 +1,148 @@
+"""Weights with many critical points or components, found by evolution in floats.
+
+An engine takes milliseconds for one network, while a grid gives a rough count for hundreds in that
+time. So a population is bred on the grid, and only its best member becomes a case. All weights
+stay short binary fractions, so that the case is exactly the network that was measured.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from symmorse.exact import Floats
+from symmorse.networks import Activation
+from symmorse.statements.strategies import grids
+from symmorse.statements.strategies.choices import Choices
+from symmorse.statements.strategies.designs import Design
+from symmorse.statements.strategies.specimens import Specimen
+
+GENERATIONS = (3, 6, 12, 24)
+POPULATION = {1: 96, 2: 32, 3: 24}
+SURVIVORS = 8
+SIZES = np.array([0, 1 / 4, 1 / 2, 1 / 2, 1, 1, 1, 3 / 2, 2, 2, 3, 4, 4, 6, 8])
+FACTORS = np.array([-2, -1, -1, -1 / 2, 1 / 2, 1, 2])
+STEPS = np.array([1 / 16, 1 / 8, 1 / 4, 1 / 4, 1 / 2, 1 / 2, 1, 1, 2])
+LARGEST = {1: 32, 2: 8, 3: 4}
+"""A steeper neuron would slip through the grid."""
+FINEST = 64
+MUTATIONS = 2
+"""How many weights of a child change, on average."""
+COST_OF_A_DIGIT = 1e-4
+FAR, NEAR = 500, 20
+"""Classes may join far away, while slopes soon fall below the noise."""
+
+
+@dataclass
+class _Population:
+    """Per layer, the matrices and the biases of all members."""
+
+    weights: list[Floats]
+    biases: list[Floats]
+
+    def __getitem__(self, members: Any) -> _Population:
+        return _Population([W[members] for W in self.weights], [b[members] for b in self.biases])
+
+    def __add__(self, other: _Population) -> _Population:
+        def joined(ours: list[Floats], theirs: list[Floats]) -> list[Floats]:
+            return [np.concatenate(pair) for pair in zip(ours, theirs, strict=True)]
+
+        return _Population(joined(self.weights, other.weights), joined(self.biases, other.biases))
+
+
+class _Breeder:
+    def __init__(self, design: Design, measure: grids.Measure, seed: int) -> None:
+        self.design, self.measure, self.random = design, measure, np.random.default_rng(seed)
+        self.count = POPULATION[design.inputs]
+        reach = FAR if measure in grids.OF_CLASSES + grids.OF_SIGNS else NEAR
+        self.grid = grids.grid(design.inputs, design.domain, reach)
+        self.points = self.grid.reshape(design.inputs, -1)
+        is_central = (np.abs(self.points) < 3).all(0) | (design.domain is not None)
+        self.anchors = np.flatnonzero(is_central)
+
+    def best(self, generations: int) -> _Population:
+        shapes = self.design.shapes
+        members = _Population(
+            [self._signed(SIZES, self.count, *shape) for shape in shapes],
+            [np.zeros((self.count, rows, 1)) for rows, _ in shapes],
+        )
+        fitness = self._fitness(members, anchoring=1)
+        for _ in range(generations):
+            fittest = np.argsort(-fitness, kind="stable")[:SURVIVORS]
+            parents = members[fittest]
+            children = self._mutated(parents[self.random.integers(SURVIVORS, size=self.count)])
+            # Children come first, so that they win ties and the population drifts over plateaus.
+            fitness = np.concatenate([self._fitness(children, anchoring=0.15), fitness[fittest]])
+            members = children + parents
+        return members[fitness.argmax()]
+
+    def _signed(self, sizes: Floats, *shape: int) -> Any:
+        return self.random.choice(np.concatenate([sizes, -sizes]), shape)
+
+    def _mutated(self, members: _Population) -> _Population:
+        random, largest = self.random, LARGEST[self.design.inputs]
+        rate = MUTATIONS / (self.design.size + sum(self.design.widths[1:]))
+        for W, b in zip(members.weights, members.biases, strict=True):
+            options = [
+                self._signed(SIZES, *W.shape),
+                W * random.choice(FACTORS, W.shape),
+                W + self._signed(STEPS, *W.shape),
+            ]
+            changed = np.choose(random.integers(len(options), size=W.shape), options)
+            np.copyto(W, changed, where=random.random(W.shape) < rate)
+            b += self._signed(STEPS, *b.shape) * (random.random(b.shape) < rate)
+            # Neurons that are parallel, or nearly so, are too rare to wait for.
+            (some,) = np.nonzero(random.random(len(W)) < 0.1)
+            source, target = random.integers(W.shape[1], size=(2, len(some)))
+            W[some, target] = W[some, source] * random.choice(FACTORS, (len(some), 1))
+            W[...] = np.round(np.clip(W, -largest, largest) * FINEST) / FINEST
+        return members
+
+    def _fitness(self, members: _Population, anchoring: float) -> Any:
+        """On the way, a share of the biases is set so that the neuron is zero at a grid point."""
+        design, values = self.design, [self.points]
+        weights = design.conformed(members.weights)
+        for k, (W, b) in enumerate(zip(weights, members.biases, strict=True)):
+            a = W @ values[-1]
+            is_last = k + 1 == len(weights)
+            # The outputs move together, so that the classes tie at that point.
+            shape = (self.count, 1 if is_last else W.shape[1], 1)
+            there = np.take_along_axis(a, self.random.choice(self.anchors, shape), axis=2)
+            unit = 2.0 ** -self.random.integers(7 if is_last else 3, size=shape)
+            is_anchored = self.random.random(shape) < anchoring * (3 if is_last else 1)
+            np.copyto(b, -np.round(there / unit) * unit, where=is_anchored & (np.abs(there) < 1e3))
+            a = _activated(design.activations[k], a + design.conformed_bias(b))
+            values.append(a + values[-2] if k in design.skips else a)
+        outputs = values[-1].reshape(self.count, design.outputs, *self.grid.shape[1:])
+        numbers = np.hstack([M.reshape(self.count, -1) for M in (*weights, *members.biases)])
+        digits = sum((numbers * 4**k % 1 != 0).sum(1) for k in range(3)) + (numbers != 0).sum(1)
+        return self.measure(outputs) * self._has_its_ranks(weights) - COST_OF_A_DIGIT * digits
+
+    def _has_its_ranks(self, weights: list[Floats]) -> Any:
+        is_full = np.ones(self.count, bool)
+        for k, W in enumerate(weights):
+            if self.design.full_rank and k != self.design.deficient_layer:
+                gram = W @ W.mT if W.shape[1] <= W.shape[2] else W.mT @ W
+                is_full &= np.linalg.det(gram) > grids.NOISE
+        return is_full
+
+
+def _activated(sigmas: tuple[Activation, ...] | None, a: Floats) -> Any:
+    for neuron, sigma in enumerate(sigmas or ()):
+        a[:, neuron] = sigma.estimate(a[:, neuron])
+    return a
+
+
+def bred(design: Design, choices: Choices) -> Specimen:
+    """A network of this design in which some count is large."""
+    is_smooth = all(sigma.negative_slope in (None, 1) for sigma in design.palette)
+    if not (measures := grids.measures(design.inputs, design.outputs, is_smooth)):
+        return design.plain(choices)
+    # In two parts, since Hypothesis favours the small numbers of a long range.
+    seed = 100 * choices.integer(0, 99) + choices.integer(0, 99)
+    with np.errstate(all="ignore"):
+        best = _Breeder(design, choices.pick(measures), seed).best(choices.pick(GENERATIONS))
+    biases = [design.conformed_bias(b) for b in best.biases]
+    return design.specimen(design.conformed(best.weights), biases, choices)

@@ -1,0 +1,141 @@
+"""Designs at random, from the ordinary to the unusual, for the hypotheses to choose from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from fractions import Fraction
+from random import Random
+
+from symmorse.networks import MLP, Activation, Graph, NeuralODE, activation
+from symmorse.statements.strategies.designs import Biases, Design, Field, Form, Pattern, Scope
+from symmorse.statements.strategies.specimens import Specimen
+
+
+def _activations(*descriptions: object) -> tuple[Activation, ...]:
+    return tuple(map(activation, descriptions))
+
+
+def _leaky(alpha: str) -> dict[str, str]:
+    return {"name": "leaky_relu", "alpha": alpha}
+
+
+OF_FUNCTIONS = ("tanh", "softplus", "sigmoid")
+OF_CLASSIFIERS = ("relu", _leaky("1/2"), "relu", _leaky("1/4"), "relu", _leaky("1/10"), "tanh")
+UNUSUAL = (
+    *("tanh", "softplus", "sigmoid", "relu", "leaky_relu", "elu", "elu", "identity"),
+    *("gelu", "silu", "mish", "sin", "cos", "square", {"expr": "t**3"}, {"expr": "t**3"}),
+    *(_leaky("-1"), _leaky("-1"), _leaky("2"), {"name": "elu", "alpha": 4}),
+)
+THIN = (Fraction(-1, 8), Fraction(1, 8))
+BOXES = (((-1, 1),), ((-2, 2),), ((-4, 4),), ((0, 1),), ((-4, 4), THIN), ((-4, 4), (-1, 1)))
+FIELDS = (*[Field.SHEAR] * 4, *[Field.TRIANGULAR] * 3, *Field)
+TRAITS = tuple(trait.name for trait in fields(Design))
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What the caller of a search fixes. With either, networks are plain chains on all of Rⁿ."""
+
+    widths: tuple[int, ...] = ()
+    activations: tuple[Activation, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.widths or self.activations)
+
+    def imposed_on(self, design: Design, random: Random) -> Design:
+        if self.widths:
+            inputs, *hidden, outputs = self.widths
+            states = hidden[0] if design.form == Form.FLOW else None
+            design = replace(
+                design, inputs=inputs, hidden=tuple(hidden), outputs=outputs, states=states
+            )
+        if self.activations and not set(design.palette) <= set(self.activations):
+            palette = random.choices(self.activations, k=len(design.palette))
+            design = replace(design, palette=tuple(palette))
+        form = Form.DENSE if design.form in (Form.BLOCKS, Form.ACTIVATED) else design.form
+        return replace(design, form=form, box=None) if self else design
+
+    def keeps(self, specimen: Specimen, simpler: Specimen) -> bool:
+        """Whether a simplification leaves alone what is fixed."""
+        pairs = list(zip(specimen.layers, simpler.layers, strict=True))
+        if self.widths and any(old.outputs != new.outputs for old, new in pairs):
+            return False
+        used = {sigma for layer in simpler.layers for sigma in layer.activations or ()}
+        return not self.activations or used <= set(self.activations)
+
+
+class Proposals:
+    """`hints` are lists of widths that the hypotheses mention."""
+
+    def __init__(
+        self, kinds: Sequence[type], shape: Shape, hints: Sequence[tuple[int, ...]], random: Random
+    ) -> None:
+        self.kinds, self.shape, self.hints, self.random = kinds, shape, hints, random
+        self.unusual = _activations(*UNUSUAL)
+        self.ordinary = {True: _activations(*OF_FUNCTIONS), False: _activations(*OF_CLASSIFIERS)}
+
+    def fresh(self, boldness: float) -> Design:
+        """At boldness 0 it is small and ordinary, and at 1 a few of its traits are not."""
+        random, pick = self.random, self.random.choice
+
+        def rarely[T](chance: float, options: Sequence[T], usual: T) -> T:
+            return pick(options) if random.random() < chance * boldness else usual
+
+        kind = pick(self.kinds)
+        inputs = rarely(0.2, [3, 3, 3, 4, 5], pick([1, 2]))
+        outputs = rarely(0.15, [3, 3, 4], pick([1, 1, 2]))
+        depth = rarely(0.45, [2, 2, 2, 2, 3, 3, 4], 1)
+        hidden = [rarely(0.3, [4, 4, 4, 5, 5, 6, 8], pick([1, 2, 2, 3, 3])) for _ in range(depth)]
+        alike = [sorted(hidden, reverse=True), hidden[:1] * depth, [inputs] * depth]
+        hidden = rarely(0.3, alike, hidden)
+        states = rarely(0.4, [inputs + 1, inputs + 1, max(1, inputs - 1), inputs + 2], None)
+        if kind is NeuralODE:
+            states = rarely(0.2, [1, 2, 3, 4], pick([inputs, inputs + 1, inputs + 1]))
+        if self.hints and random.random() < 0.5:
+            inputs, *hidden, outputs = pick(self.hints)
+            states = hidden[0] if kind is NeuralODE else None
+        if kind is MLP:
+            form = rarely(0.2, [Form.BLOCKS, Form.BLOCKS, Form.ACTIVATED], Form.DENSE)
+        else:
+            form = Form.RESIDUAL if kind is Graph else Form.FLOW
+        ordinary = self.ordinary[outputs == 1 or kind is NeuralODE]
+        colours = rarely(0.25, [2], 1)
+        design = Design(
+            inputs,
+            tuple(hidden),
+            outputs,
+            palette=tuple(rarely(0.3, self.unusual, pick(ordinary)) for _ in range(colours)),
+            is_mixed=random.random() < 0.5,
+            form=form,
+            states=states,
+            pattern=rarely(0.3, [*Pattern, Pattern.NONNEGATIVE, Pattern.NONNEGATIVE], Pattern.ANY),
+            scope=pick([*Scope, Scope.ALL]),
+            bound=rarely(0.15, [1, 1, 1 / 2, 1 / 4, 2], None),
+            biases=rarely(0.25, [*Biases, Biases.ZERO, Biases.ZERO], Biases.ANY),
+            full_rank=rarely(0.1, [False], True),
+            deficient=rarely(0.2, range(6), None),
+            box=rarely(0.4, BOXES, None),
+            field=rarely(1, FIELDS, pick([Field.SHEAR, Field.TRIANGULAR])),
+        )
+        return self.shape.imposed_on(design, random)
+
+    def near(self, design: Design, boldness: float) -> Design:
+        """The design with a few traits of a fresh one, which is of the same kind of network."""
+        other = self.fresh(boldness)
+        traits = self.random.sample(TRAITS, self.random.choice([2, 4, 6]))
+        if {design.form, other.form} & {Form.RESIDUAL, Form.FLOW}:
+            traits = [trait for trait in traits if trait != "form"]
+        return replace(design, **{trait: getattr(other, trait) for trait in traits})
+
+    def smaller(self, design: Design) -> Design:
+        """The design with a layer, an input, a state or some neurons fewer, if it has any."""
+        pick, hidden = self.random.choice, design.hidden
+        smaller = replace(
+            design,
+            inputs=max(1, design.inputs - pick([0, 1])),
+            hidden=tuple(max(1, width - pick([0, 1, 2])) for width in hidden[: pick([1, None])]),
+            outputs=min(design.outputs, pick([2, design.outputs])),
+            states=design.states and max(1, design.states - pick([0, 1])),
+        )
+        return self.shape.imposed_on(smaller, self.random)

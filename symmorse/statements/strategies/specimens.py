@@ -1,0 +1,117 @@
+"""A drawn network with its points, in a form that can be taken apart and simplified."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+from symmorse.exact import Matrix, Vector
+from symmorse.networks import MLP, RELU, TANH, Box, Graph, Input, Layer, Network, NeuralODE
+from symmorse.networks.operations import Node
+
+
+class Term(NamedTuple):
+    """A summand of the slope of one state, counted from 0."""
+
+    state: int
+    factor: Fraction
+    formula: str
+
+
+def formulas(terms: tuple[Term, ...], states: int) -> list[str]:
+    sums = ([f"({t.factor})*{t.formula}" for t in terms if t.state == i] for i in range(states))
+    return [" + ".join(summands) or "0" for summands in sums]
+
+
+@dataclass(frozen=True)
+class Specimen:
+    layers: tuple[Layer, ...]
+    domain: Box | None
+    points: tuple[Vector, ...]
+    """The constructions are about the first."""
+    skips: frozenset[int] = frozenset()
+    """Each of these layers closes a residual block: it adds the input of the layer before."""
+    field: tuple[Term, ...] | MLP | None = None
+    """If there is one, its flow up to time T comes between the two layers."""
+    T: Fraction = Fraction(1)
+
+    @cached_property
+    def network(self) -> Network:
+        if self.field is not None:
+            lift, readout = self.layers
+            f = self.field if isinstance(self.field, MLP) else formulas(self.field, lift.outputs)
+            return NeuralODE(
+                lift.W, f, readout.W, b=lift.b, b_out=readout.b, T=self.T, domain=self.domain
+            )
+        if not self.skips:
+            return MLP(self.layers, self.domain)
+        values: list[Node] = [Input(self.layers[0].inputs)]
+        for k, layer in enumerate(self.layers):
+            value = values[-1].through(layer)
+            values.append(values[-2] + value if k in self.skips else value)
+        return Graph(values[-1], self.domain)
+
+    def with_layer(self, k: int, layer: Layer) -> Specimen:
+        return replace(self, layers=(*self.layers[:k], layer, *self.layers[k + 1 :]))
+
+    def simpler(self) -> Iterator[Specimen]:
+        """Specimens that are one step simpler, the largest steps first."""
+        if self.domain is not None:
+            yield replace(self, domain=None)
+        yield from self._with_a_neuron_fewer()
+        if isinstance(self.field, tuple):
+            for k, term in enumerate(self.field):
+                for factor in _simpler_numbers(term.factor):
+                    kept = [term._replace(factor=factor)] if factor else []
+                    yield replace(self, field=(*self.field[:k], *kept, *self.field[k + 1 :]))
+        if self.T != 1:
+            yield replace(self, T=Fraction(1))
+        if self.domain is None and any(self.points[0]) and 1 not in self.skips:
+            yield self._moved_to_the_origin()
+        for k, layer in enumerate(self.layers):
+            yield from (self.with_layer(k, simpler) for simpler in _simpler_layers(layer))
+
+    def _with_a_neuron_fewer(self) -> Iterator[Specimen]:
+        for k, layer in enumerate(self.layers[:-1]):
+            is_free = self.field is None and (not self.skips or k + 1 in self.skips)
+            for gone in range(layer.outputs if is_free and layer.outputs > 1 else 0):
+                kept, after = [i for i in range(layer.outputs) if i != gone], self.layers[k + 1]
+                sigmas = layer.activations and [layer.sigmas[i] for i in kept]
+                narrower = Layer(layer.W.select(kept), layer.b.select(kept), sigmas)
+                reader = Layer(after.W.select(columns=kept), after.b, after.activations)
+                yield self.with_layer(k, narrower).with_layer(k + 1, reader)
+
+    def _moved_to_the_origin(self) -> Specimen:
+        x, first = self.points[0], self.layers[0]
+        points = tuple(tuple(s - t for s, t in zip(p, x, strict=True)) for p in self.points)
+        moved = self.with_layer(0, Layer(first.W, first.affine(x), first.activations))
+        return replace(moved, points=points)
+
+
+def _simpler_layers(layer: Layer) -> Iterator[Layer]:
+    if layer.activations and set(layer.activations) not in ({TANH}, {RELU}):
+        yield Layer(layer.W, layer.b, RELU if layer.sigmas[0].negative_slope else TANH)
+    if not layer.b.is_zero:
+        yield Layer(layer.W, None, layer.activations)
+    table = layer.W.beside(layer.b).rows
+    for i, row in enumerate(table):
+        for j, entry in enumerate(row):
+            for number in _simpler_numbers(entry):
+                changed = Matrix([*table[:i], (*row[:j], number, *row[j + 1 :]), *table[i + 1 :]])
+                W, b = changed.select(columns=range(layer.inputs)), changed.T.rows[-1]
+                yield Layer(W, b, layer.activations)
+
+
+def _simpler_numbers(number: Fraction) -> list[Fraction]:
+    """Zero, a unit, and a rounding, as far as each is shorter to write."""
+    unit = Fraction(1 if number > 0 else -1)
+    rounded = Fraction(round(number)) if number.denominator <= 4 else number.limit_denominator(4)
+    options = dict.fromkeys([Fraction(0), unit, rounded])
+    return [option for option in options if _height(option) < _height(number)]
+
+
+def _height(number: Fraction) -> tuple[int, int]:
+    return number.denominator, abs(number.numerator)
