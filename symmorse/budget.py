@@ -13,6 +13,8 @@ from types import CodeType, FrameType
 from typing import Any
 
 DEFAULT_SECONDS = 60.0
+_LAST_PART = 0.1
+"""A share that ends within this part of the time was stopped by the time limit itself."""
 
 Progress = Callable[[str, float | None], None]
 """Told what is being done and, when known, the finished fraction."""
@@ -36,7 +38,7 @@ class Budget:
         steps: float | None = None,
         progress: Progress | None = None,
     ) -> None:
-        self._parent = _GOVERNING.get()
+        self._parent, self._start = _GOVERNING.get(), time.monotonic()
         self._deadline: float = min(
             math.inf if seconds is None else time.monotonic() + seconds,
             self._parent._deadline if self._parent else math.inf,
@@ -75,11 +77,18 @@ class Budget:
         """Why work stopped, for an undecided verdict."""
         if self.interrupted:
             return "interrupted"
-        if self._parent and self._parent.exhausted:
+        if self._parent is None:
+            return (
+                "the step limit was reached" if self._steps <= 0 else "the time limit was reached"
+            )
+        if self._parent._is_nearly_spent:
             return self._parent.reason
-        if self._parent and (self._steps > 0 or self._parent._steps == math.inf):
-            return "each method that was tried used up its share of the work"
-        return "the step limit was reached" if self._steps <= 0 else "the time limit was reached"
+        return "each method that was tried used up its share of the work"
+
+    @property
+    def _is_nearly_spent(self) -> bool:
+        seconds = self._deadline - self._start
+        return self.exhausted or (seconds < math.inf and self.seconds_left < _LAST_PART * seconds)
 
     def charge(self, steps: float = 1) -> None:
         """Pay for work that is about to be done; raises `OutOfReach` if nothing is left."""

@@ -18,6 +18,7 @@ ALGEBRA = 0.3
 BEFORE_FACTORING, FACTORING = 0.3, 0.5
 """With one input: the roots of the derivative as it stands, and then of its factors."""
 BRIEF_SEARCH = 0.3
-FAR_FIELD = 0.5
+FAR_FIELD, FAR_SEARCH = 0.5, 0.5
+"""On all of Rⁿ: confining the critical points to a box, and searching that."""
 LONG_SEARCH = 0.95
 """The rest is for exact arguments on the boxes that it leaves open."""

@@ -117,6 +117,11 @@ class Activation(ABC):
         return None
 
     @property
+    def is_ramp(self) -> bool:
+        """Whether σ(t) is known to be within 1 of max(t, 0)."""
+        return False
+
+    @property
     def polynomial(self) -> fmpq_poly | None:
         """σ, if it is a rational polynomial of moderate size."""
         return None
@@ -256,6 +261,7 @@ class Softplus(_Logistic):
     slopes = Interval(Fraction(0), Fraction(1))
     curvature = POSITIVE
     odd_slope = 1
+    is_ramp = True
 
     def asymptote(self, side: int) -> Asymptote:
         def factors(q: arb) -> tuple[arb, arb]:
@@ -401,6 +407,10 @@ class Elu(_Kinked):
         return Expression(
             "*", (Expression("number", value=self.alpha), Expression.parse("exp(t) - 1"))
         )
+
+    @property
+    def is_ramp(self) -> bool:
+        return self.alpha <= 1
 
     @property
     def curvature(self) -> Interval:

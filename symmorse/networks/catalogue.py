@@ -33,6 +33,7 @@ class Analytic(Custom):
     outer_bounds: tuple[Interval, ...] = field(default=(), compare=False, repr=False)
     """Of σ, σ′, … on the whole domain."""
     odd_slope: int | None = field(default=None, compare=False, repr=False)
+    is_ramp: bool = field(default=False, compare=False, repr=False)
     range: Interval | None = field(default=None, compare=False, repr=False)
     domain: Interval = field(default=LINE, compare=False, repr=False)
     """Where it is analytic."""
@@ -67,18 +68,20 @@ def _analytic(name: str, text: str, *bounds: tuple[Any, Any], **facts: Any) -> A
     return Analytic(Expression.parse(text, ["t"]), name, outer_bounds, **facts)
 
 
+_SMOOTHED_RELU = {"odd_slope": 1, "is_ramp": True}
+
 GELU = _analytic(
-    "gelu", "t*(1 + erf(t/sqrt(2)))/2", ("-0.17", None), ("-0.13", "1.13"), odd_slope=1
+    "gelu", "t*(1 + erf(t/sqrt(2)))/2", ("-0.17", None), ("-0.13", "1.13"), **_SMOOTHED_RELU
 )
 GELU_TANH = _analytic(
     "gelu_tanh",
     "t*(1 + tanh(sqrt(2/pi)*(t + 0.044715*t**3)))/2",
     ("-0.171", None),
     ("-0.13", "1.13"),
-    odd_slope=1,
+    **_SMOOTHED_RELU,
 )
-SILU = _analytic("silu", "t*sigmoid(t)", ("-0.279", None), ("-0.1", "1.1"), odd_slope=1)
-MISH = _analytic("mish", "t*tanh(softplus(t))", ("-0.309", None), ("-0.113", "1.089"))
+SILU = _analytic("silu", "t*sigmoid(t)", ("-0.279", None), ("-0.1", "1.1"), **_SMOOTHED_RELU)
+MISH = _analytic("mish", "t*tanh(softplus(t))", ("-0.309", None), ("-0.113", "1.089"), is_ramp=True)
 SINE = _analytic("sin", "sin(t)", (-1, 1), (-1, 1), (-1, 1))
 COSINE = _analytic("cos", "cos(t)", (-1, 1), (-1, 1), (-1, 1), odd_slope=0)
 SQUARE = _analytic(

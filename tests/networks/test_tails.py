@@ -99,6 +99,7 @@ def test_declared_facts(sigma):
                 assert (sigma.range or Interval()).holds(jet[0]) is not False
                 if sigma.odd_slope is not None:
                     assert (jet[0] - sigma.jet(-t, 0)[0]).overlaps(t * sigma.odd_slope)
+                assert not sigma.is_ramp or abs(jet[0] - max(t, arb(0))) < 1
                 if sigma.as_tanh:
                     k, c = map(ball, sigma.as_tanh)
                     assert jet[0].overlaps(k * (k * t).tanh() + c)

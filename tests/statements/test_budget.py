@@ -95,6 +95,14 @@ def test_a_governed_budget_has_no_more_steps_than_its_governor():
     assert governed.steps_left == 10 and governor.notes == {"class": "C1"}
 
 
+@pytest.mark.parametrize(("now", "cause"), [(11, "its share"), (57, "time limit")])
+def test_the_time_limit_is_blamed_only_near_its_end(monkeypatch, now, cause):
+    monkeypatch.setattr("time.monotonic", lambda: 0)
+    part = Budget(60).share(0.5).share(1 / 3)
+    monkeypatch.setattr("time.monotonic", lambda: now)
+    assert part.exhausted and cause in part.reason
+
+
 def test_a_share_spends_from_its_budget():
     budget = Budget(steps=10)
     part = budget.share(0.5)

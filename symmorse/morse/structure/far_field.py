@@ -19,7 +19,7 @@ from symmorse.enclosure.layers import FloatLayer
 from symmorse.enclosure.rounding import Ball, Ends, Mask, above, below, inflate, quiet
 from symmorse.exact import Floats, Matrix
 from symmorse.morse.search.zero_tests import has_no_zero
-from symmorse.networks import ELU, IDENTITY, MLP, SIGMOID, SOFTPLUS, TANH, Box
+from symmorse.networks import MLP, Activation, Box
 
 MAX_RADIUS = 2.0**20
 MAX_ENTRIES = 2**19
@@ -31,7 +31,7 @@ _SATURATED = 0.02
 @quiet
 def box_around_critical_points(network: MLP, core: Box, budget: Budget) -> Box | None:
     """A multiple of `core` that holds every critical point in Rⁿ. Only the last layer is affine."""
-    if not set(network.activations) <= {TANH, SIGMOID, SOFTPLUS, ELU, IDENTITY}:
+    if not all(_is_linear(s) or s.is_ramp or s.as_tanh for s in network.activations):
         return None
     reaches = [(high - low) / 2 for low, high in core.sides]
     tests = _Tests(network.restricted(core.centre, Matrix.diagonal(reaches).rows))
@@ -44,6 +44,10 @@ def box_around_critical_points(network: MLP, core: Box, budget: Budget) -> Box |
         cones = tests.remaining(cones)
     sides = zip(core.centre, (Fraction(radius) * reach for reach in reaches), strict=True)
     return Box((middle - reach, middle + reach) for middle, reach in sides)
+
+
+def _is_linear(sigma: Activation) -> bool:
+    return sigma.negative_slope == 1
 
 
 class _Cones(NamedTuple):
@@ -78,10 +82,8 @@ class _Tests:
         *hidden, last = network.layers
         self.layers, self.output = list(map(FloatLayer, hidden)), Ball.of(last.W.T)
         self.widths = [layer.outputs for layer in hidden]
-        self.ramps, self.linear = (
-            [np.array([[sigma in kinds] for sigma in layer.sigmas]) for layer in hidden]
-            for kinds in ([SOFTPLUS, ELU], [IDENTITY])
-        )
+        self.ramps = [np.array([[sigma.is_ramp] for sigma in layer.sigmas]) for layer in hidden]
+        self.linear = [np.array([[_is_linear(s)] for s in layer.sigmas]) for layer in hidden]
 
     def remaining(self, cones: _Cones) -> _Cones:
         """Halves of the cones on which the gradient may vanish."""
@@ -128,7 +130,7 @@ class _Tests:
             a = Ends(np.maximum(lower, floor), np.minimum(upper, ceiling))
             rates.append(g)
             arguments.append(a)
-            # At r·g + offset, softplus and ELU are within the offset and 1 of r·max(g, 0).
+            # At r·g + offset, a ramp is within the offset and 1 of r·max(g, 0).
             rises = ramps & ~(g.upper <= 0)
             rising = Ends(np.maximum(g.lower, 0), g.upper)
             slack = Ends(below(np.minimum(offset[0], 0) - 1), above(np.maximum(offset[1], 0) + 1))

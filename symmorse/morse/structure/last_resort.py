@@ -100,17 +100,16 @@ def _beyond(network: MLP, near: Findings, region: Region, steps: float, budget: 
         )
     sides = [Interval(*ends) & side for ends, side in zip(whole.sides, region, strict=True)]
     whole = Box((side.low, side.high) for side in sides)
-    share = budget.share(schedule.LONG_SEARCH, steps)
+    # Now there is an end to reach, so in a few dimensions the search may take long.
+    share = budget.share(schedule.FAR_SEARCH, math.inf if network.inputs <= FEW_INPUTS else steps)
     far = near if whole == core else _search(network, whole, region, share, budget)
-    if far.complete:
-        reason = f"the gradient can vanish only in {_named(whole)}, which a rigorous search settles"
-        return replace(far, reason=reason)
     if far.is_degenerate:
         return far
-    reason = (
-        f"the gradient can vanish only in {_named(whole)}, which is too large to search quickly"
-    )
-    return replace(partial, reason=reason)
+    confined = f"the gradient can vanish only in {_named(whole)}"
+    if far.complete:
+        return replace(far, reason=f"{confined}, which a rigorous search settles")
+    obstacle = "which is too large to search in time" if share.exhausted else f"but {far.reason}"
+    return replace(partial, reason=f"{confined}, {obstacle}")
 
 
 def _named(box: Box) -> str:
