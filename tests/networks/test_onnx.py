@@ -295,6 +295,13 @@ def test_the_defaults_of_selu_changed_in_operator_set_6(read, opset, gamma):
     assert network.exact_value([1]) == (float(np.float32(gamma)),)
 
 
+def test_a_division_of_integers_is_refused(read):
+    model = onnx_model(["N", 3], ("Abs", ...), ("Div", "n0", ...))
+    model.graph.input[0].type.tensor_type.elem_type = onnx.TensorProto.INT64
+    with pytest.raises(InputError, match="'n2': computes in integers"):
+        read(model)
+
+
 def test_a_cast_to_half_precision_is_noted(read):
     assert "float16" in " ".join(read(onnx_model(["N", 3], ("Cast", ..., {"to": 10}))).notes)
 

@@ -144,7 +144,8 @@ OUTSIDE = np.random.default_rng(0)
         lambda m: 1e-20 * np.random.normal(),
         lambda m: random.random() < 1e-9,
         lambda m: m.own.random() < 1e-9,
-        lambda m: 1e-6 * OUTSIDE.normal(),
+        lambda m: 1e-20 * OUTSIDE.normal(),
+        lambda m: torch.manual_seed(1).initial_seed(),
         lambda m: m.mean.mul_(1.00001),
     ],
 )
@@ -159,6 +160,15 @@ def test_noise_and_drift_are_refused_and_no_generator_moves(noise):
     with pytest.raises(InputError, match="not a fixed map"):
         load(module)
     assert states() == before
+
+
+def test_another_threads_random_numbers_are_not_the_modules():
+    def forward(m, x):
+        (thread := threading.Thread(target=lambda: (np.random.normal(), random.random()))).start()
+        thread.join()
+        return m.first(x)
+
+    assert load(Model(forward), inputs=3).inputs == 3
 
 
 def swallowed(m, x):

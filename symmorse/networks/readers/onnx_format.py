@@ -13,7 +13,7 @@ from symmorse.errors import InputError, at, quoted
 from symmorse.networks.graph import Network
 from symmorse.networks.readers.entries import Entries
 from symmorse.networks.readers.functions import COMPUTED
-from symmorse.networks.readers.onnx_messages import Decoder, read_model
+from symmorse.networks.readers.onnx_messages import FLOAT_TYPES, Decoder, read_model
 from symmorse.networks.readers.onnx_operators import EITHER, Label, evaluate
 from symmorse.networks.readers.onnx_shapes import Step
 from symmorse.networks.readers.patterns import coefficients
@@ -21,6 +21,7 @@ from symmorse.networks.readers.sources import STORED
 from symmorse.networks.readers.tensors import MixesSamples, Tensor, numbered
 
 STANDARD_DOMAINS = ("", "ai.onnx")
+CONVERSIONS = ("Cast", "Scaler", "Shape")
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
 """What NumPy raises for shapes, types and attributes that break the specification."""
 
@@ -77,6 +78,7 @@ class _Graph:
         if len(used) != 1:
             raise InputError(f"needs exactly one input, got {quoted([v.name for v in used])}")
         tensor = used[0].type.tensor_type
+        self._require_no_integer_division(used[0].name, tensor.elem_type)
         sizes = [axis.dim_value for axis in tensor.shape.dim]
         if not tensor.HasField("shape") or sum(size <= 0 for size in sizes) > 1:
             shape = [size if size > 0 else "?" for size in sizes]
@@ -85,6 +87,16 @@ class _Graph:
                 f"got the shape {quoted(shape)}"
             )
         return used[0].name, tuple(max(size, 1) for size in sizes)
+
+    def _require_no_integer_division(self, name: str, kind: int) -> None:
+        integers = set() if kind in FLOAT_TYPES else {name}
+        for _, node in self.nodes:
+            if node.op_type not in CONVERSIONS and not integers.isdisjoint(node.input):
+                if node.op_type in ("Div", "ReduceMean", "Pow"):
+                    raise InputError(
+                        f"node {quoted(node.name)}: computes in integers, which rounds"
+                    )
+                integers.update(node.output)
 
     def _follow(self, name: str, data: Tensor) -> Network:
         values = {**self.constants, "": None, name: data}

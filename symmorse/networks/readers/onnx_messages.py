@@ -12,11 +12,9 @@ from onnx import AttributeProto, TensorProto, helper, numpy_helper
 from symmorse.errors import InputError, at, quoted
 from symmorse.networks.readers.sources import MAX_BINARY_BYTES, read_bytes, require_bytes
 
+FLOAT_TYPES = {TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.FLOAT, TensorProto.DOUBLE}
 INTEGERS = [f"{sign}INT{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)]
-REAL_TYPES = {
-    getattr(TensorProto, name)
-    for name in ("FLOAT16", "BFLOAT16", "FLOAT", "DOUBLE", "BOOL", *INTEGERS)
-}
+REAL_TYPES = FLOAT_TYPES | {getattr(TensorProto, name) for name in ("BOOL", *INTEGERS)}
 PLAIN_ATTRIBUTES = {
     getattr(AttributeProto, name + plural)
     for name in ("FLOAT", "INT", "STRING")

@@ -62,8 +62,6 @@ def evaluate(step: Step, inputs: list[Any]) -> Any:
 
 
 def _binary(function: Callable[[Any, Any], Tensor], step: Step, left: Any, right: Any) -> Tensor:
-    if function is divide and not isinstance(right, Tensor) and right.dtype.kind in "iu":
-        raise InputError("divides integers, which rounds")
     return function(left, onnx_constants.aligned(step, right, left.ndim))
 
 

@@ -93,11 +93,15 @@ def _exported_shape(module: Any) -> Shape | None:
 
 def _likeliest(outputs: dict[Shape, Any]) -> Shape:
     """Not a width whose last entries are ignored, or that is broadcast or split into samples."""
-    distinct: dict[bytes, Shape] = {}
-    for shape, y in outputs.items():
-        distinct.setdefault(y.tobytes() if np.isfinite(y).all() else bytes(shape[-1]), shape)
-    shapes = [*distinct.values()]
-    shapes = shapes[1:] if len(shapes) == 2 and shapes[0][-1] == 1 else shapes
+
+    def unbroadcast(shapes: list[Shape]) -> list[Shape]:
+        return shapes[1:] if len(shapes) == 2 and shapes[0][-1] == 1 else shapes
+
+    distinct: dict[bytes | Shape, Shape] = {}
+    for shape in unbroadcast([*outputs]):
+        y = outputs[shape]
+        distinct.setdefault(y.tobytes() if np.isfinite(y).all() else shape, shape)
+    shapes = unbroadcast([*distinct.values()])
     least = min(outputs[shape].size for shape in shapes)
     shapes = [shape for shape in shapes if outputs[shape].size == least]
     if len(shapes) > 1:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,17 @@ class MixesSamples(InputError):
         super().__init__(message)
 
 
+@dataclass
+class Tally:
+    """The numbers that were stored for one input so far, so that many large steps are refused."""
+
+    count: int = 0
+
+    def add(self, count: int) -> None:
+        self.count += count
+        require_weights(self.count)
+
+
 @dataclass(frozen=True, eq=False)
 class Tensor:
     """The node is one sample. An entry of `index` is sample × size + entry, and each occurs once.
@@ -40,6 +51,7 @@ class Tensor:
     notes: tuple[str, ...] = ()
     dropped: str | None = None
     """A softmax that was left out, so that nothing more may be computed."""
+    tally: Tally = field(default_factory=Tally)
 
     @staticmethod
     def input(shape: Sequence[int], samples: int = 1, notes: Sequence[str] = ()) -> Tensor:
@@ -80,7 +92,7 @@ class Tensor:
         if index.shape[-1] != inputs:
             raise InputError(f"takes {inputs} values, but {index.shape[-1]} come in")
         rows, size = self.of_first_sample(index.reshape(-1, inputs)), self.node.size
-        require_weights(len(rows) * outputs * max(size, self.samples))
+        self.tally.add(len(rows) * outputs * size)
         require_width(len(rows) * outputs)
         W = doubles(weights).T
         if not np.array_equal(rows, [np.arange(size)]):
@@ -101,6 +113,7 @@ class Tensor:
         """A function that keeps the size, of each vector that runs along these axes."""
         rows = self.rows(axes)
         first = self.of_first_sample(rows.reshape(-1, rows.shape[-1]))
+        self.tally.add((len(first) - 1) * self.node.size)
         parts = [function(gathered([self.node], row)) for row in first]
         return self.following(gathered(parts, np.argsort(first, axis=None)))
 
@@ -207,4 +220,6 @@ def _computed(node: Node, index: Indices, operands: Sequence[Tensor]) -> Tensor:
     for tensor in operands:
         if tensor.dropped:
             raise InputError(f"follows a {tensor.dropped}, which can be read only as the last step")
-    return Tensor(node, index).noting(*(note for tensor in operands for note in tensor.notes))
+    operands[0].tally.add(node.size)
+    notes = (note for tensor in operands for note in tensor.notes)
+    return Tensor(node, index, tally=operands[0].tally).noting(*notes)

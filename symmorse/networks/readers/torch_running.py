@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import copy
-import pickle
 import random
 import sys
+import threading
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
+from types import BuiltinMethodType, MethodType
 from typing import Any
 
 import numpy as np
@@ -19,8 +21,10 @@ from symmorse.lazy import LazyModule
 torch: Any = LazyModule("torch")
 
 EVALUATION = "Dropout and batch normalisation are read as in evaluation mode."
-RANDOM = "draws random numbers, so it is not a fixed map"
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
+METHODS = (MethodType, BuiltinMethodType)
+TOOLS = 6
+"""The number of tools that `sys.monitoring` has room for."""
 
 type Handler = Callable[[Any, tuple[Any, ...], dict[str, Any]], Any]
 """Is called in place of an operator or function, with it and its arguments."""
@@ -38,8 +42,7 @@ class Sandbox:
     """A private copy of a module, in evaluation mode."""
 
     def __init__(self, original: Any) -> None:
-        copies: dict[int, Any] = {}
-        self.module = _copied(original, copies)
+        self.module = _copied(original)
         with suppress(NotImplementedError):  # an exported module keeps the mode of its export
             self.module.eval()
         self.notes: set[str] = set()
@@ -48,7 +51,6 @@ class Sandbox:
         example = next(floats, torch.zeros(0))
         self.dtype, self.device = example.dtype, example.device
         self._protected = set(map(storage, tensors)) - {None}
-        self._generators = [part for part in copies.values() if isinstance(part, GENERATORS)]
         self._refusal: InputError | None = None
 
     def tensor(self, values: Any) -> Any:
@@ -60,17 +62,15 @@ class Sandbox:
     ) -> Any:
         self._refusal = None
         with ExitStack() as stack:
-            stack.enter_context(_without_chance(self._generators))
             stack.enter_context(torch.inference_mode(False))  # also turns gradients on
             stack.enter_context(torch.autocast(self.device.type, enabled=False))
-            if (
-                "torch._dynamo" in sys.modules
-            ):  # without it nothing is compiled, and it loads slowly
+            if "torch._dynamo" in sys.modules:  # otherwise nothing is compiled; it loads slowly
                 stack.enter_context(torch.compiler.set_stance("force_eager"))
             stack.enter_context(_operators(lambda *step: self._operator(on_operator, *step)))
             stack.enter_context(_functions(lambda *step: self._function(on_function, *step)))
             try:
-                result = forward()
+                with _on_chance(self._refuse_chance):
+                    result = forward()
             except Exception as error:  # a user's forward can raise anything
                 message = f"{type(error).__name__}: {quoted(str(error), 160)}"
                 raise self._refusal or ForwardFails(message) from None
@@ -91,9 +91,12 @@ class Sandbox:
         self._refusal = self._refusal or error
         return error
 
+    def _refuse_chance(self) -> None:
+        raise self.refuse(self.placed("draws random numbers, so it is not a fixed map"))
+
     def _operator(self, inner: Handler, operator: Any, args: Any, kwargs: Any) -> Any:
         if torch.Tag.nondeterministic_seeded in operator.tags:
-            raise self.refuse(self.placed(RANDOM))
+            self._refuse_chance()
         if "batch_norm" in operator.__name__:
             if named(operator, args, kwargs).get("training", "with_update" in operator.__name__):
                 raise self.refuse(self.placed("normalises by the batch, not by running statistics"))
@@ -138,7 +141,7 @@ def written(operator: Any, args: Any, kwargs: Any) -> list[Any]:
     return [*tensors_in([given.get(a.name) for a in operator._schema.arguments if a.is_write])]
 
 
-def _copied(module: Any, copies: dict[int, Any]) -> Any:
+def _copied(module: Any) -> Any:
     def detaching(function: Any, args: Any, kwargs: Any) -> Any:
         # Pruning and weight_norm leave computed tensors, which PyTorch refuses to copy.
         is_computed = function is torch.Tensor.__deepcopy__ and not args[0].is_leaf
@@ -150,37 +153,46 @@ def _copied(module: Any, copies: dict[int, Any]) -> Any:
         raise InputError("is on the meta device, so it holds no real numbers")
     with torch.inference_mode(False), _functions(detaching):
         with suppress(Exception):
-            return copy.deepcopy(module, copies)
-        copies.clear()
+            return copy.deepcopy(module)
+        shared: dict[int, Any] = {}
         for part in reversed([*module.modules()]):
             for value in vars(part).values():
                 try:
-                    copy.deepcopy(value, dict(copies))
+                    copy.deepcopy(value, dict(shared))
                 except Exception:  # such as a lock or an open file, which is then shared
                     is_own = any(value is own for own in (part._modules, part._parameters))
-                    copies |= {} if is_own else {id(value): value}
+                    shared |= {} if is_own else {id(value): value}
         try:
-            return copy.deepcopy(module, copies)
+            return copy.deepcopy(module, shared)
         except Exception as error:  # a user's __deepcopy__ can raise anything
             raise InputError(f"cannot be copied ({quoted(str(error), 120)})") from None
 
 
 @contextmanager
-def _without_chance(own: list[Any]) -> Iterator[None]:
-    """PyTorch's generators are never reached. Python's and NumPy's are watched, and put back."""
+def _on_chance(refuse: Callable[[], None]) -> Iterator[None]:
+    """Call `refuse` before this thread uses any generator of random numbers, so that none moves.
 
-    def states() -> bytes:
-        copyable = [g for g in own if not isinstance(g, random.SystemRandom)]
-        return pickle.dumps([random.getstate(), np.random.get_state(legacy=False), copyable])
+    To compare the generators' states instead would blame the module for other threads' draws.
+    """
+    thread, generators = threading.get_ident(), (*GENERATORS, torch.Generator)
 
-    python, numpy, before = random.getstate(), np.random.get_state(legacy=False), states()
+    def on_call(_: Any, __: int, function: Any, first: Any) -> None:
+        owner = function.__self__ if type(function) in METHODS else None
+        is_chance = issubclass(type(owner), generators) or issubclass(type(first), generators)
+        if (is_chance or function is np.random.seed) and threading.get_ident() == thread:
+            files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
+            if "<frozen importlib._bootstrap>" not in files:  # an import may set up a generator
+                refuse()
+
+    monitoring, calls = sys.monitoring, sys.monitoring.events.CALL
+    tool = next(tool for tool in reversed(range(TOOLS)) if monitoring.get_tool(tool) is None)
+    monitoring.use_tool_id(tool, "symmorse")
     try:
+        monitoring.register_callback(tool, calls, on_call)
+        monitoring.set_events(tool, calls)
         yield
     finally:
-        if states() != before:
-            random.setstate(python)
-            np.random.set_state(numpy)
-            raise InputError(f"its forward {RANDOM}")
+        monitoring.free_tool_id(tool)
 
 
 def _operators(handler: Handler) -> Any:

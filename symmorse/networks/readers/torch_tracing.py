@@ -122,7 +122,9 @@ class Tracer:
         result = operator(*args, **kwargs)
         known = set(map(storage, given))
         outputs = changed or [t for t in tensors_in(result) if storage(t) not in known]
-        if "empty" in name:  # what the memory held is never meant to be read
+        if name.startswith(
+            ("empty", "new_empty")
+        ):  # what the memory held is never meant to be read
             result.zero_()
         if not any(map(self.is_data, given)) or (name in SHAPE_ONLY and not changed):
             is_moved = name in MOVES | COPIES | SHAPE_ONLY
