@@ -4,6 +4,8 @@ DISTANCE = "symmorse/exact/distance.py"
 READERS = "symmorse/networks/readers"
 MATRIX = "tests/exact/test_matrix.py"
 ONNX = "tests/networks/test_onnx.py"
+PYTORCH = "tests/networks/test_pytorch.py"
+FLOWS = "tests/networks/test_torchdiffeq.py"
 
 FAULTS = [
     Fault(
@@ -89,5 +91,75 @@ FAULTS = [
         "sorted(layers, key=_numbers)",
         "sorted(layers)",
         "tests/networks/test_files.py -k order",
+    ),
+    Fault(
+        "any divisor under erf makes a GELU",
+        f"{READERS}/patterns.py",
+        "<= SINGLE_ROUNDING * b",
+        "<= b / 10",
+        ONNX,
+    ),
+    Fault(
+        "a sum of squares is taken for their mean",
+        f"{READERS}/patterns.py",
+        " or scale * squared.size != 1",
+        "",
+        ONNX,
+    ),
+    Fault(
+        "a reversed clip is read as a clip",
+        f"{READERS}/patterns.py",
+        "sign * (other - bound) <= 0",
+        "other == bound",
+        ONNX,
+    ),
+    Fault(
+        "a shift is lost when it folds into the next layer",
+        f"{READERS}/folding.py",
+        "b += W @ column(step.shift)",
+        "pass",
+        ONNX,
+    ),
+    Fault(
+        "a label is not compared with the scores beside it",
+        f"{READERS}/onnx_format.py",
+        "in (*scores, *labelled)",
+        "in scores or labelled",
+        ONNX,
+    ),
+    Fault(
+        "a constant is read after data was added into it",
+        f"{READERS}/torch_tracing.py",
+        "operator, before, kwargs, outputs)",
+        "operator, args, kwargs, outputs)",
+        PYTORCH,
+    ),
+    Fault(
+        "a live module is not compared with its forward pass",
+        f"{READERS}/pytorch.py",
+        "compare(model, shape, network, output, rounding)",
+        "pass",
+        PYTORCH,
+    ),
+    Fault(
+        "a module is run in place of its copy",
+        f"{READERS}/torch_running.py",
+        "self.module = _copied(original)",
+        "self.module = original",
+        PYTORCH,
+    ),
+    Fault(
+        "a flow always starts at time 0",
+        f"{READERS}/torch_flows.py",
+        "np.arange(1)), sign, start)",
+        "np.arange(1)), sign)",
+        FLOWS,
+    ),
+    Fault(
+        "a backward flow keeps the sign of its field",
+        f"{READERS}/torch_flows.py",
+        "rescaled(new[slope], sign)",
+        "new[slope]",
+        FLOWS,
     ),
 ]

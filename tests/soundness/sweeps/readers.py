@@ -3,12 +3,14 @@
 import json
 import re
 import tempfile
+import warnings
 from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from symmorse import MLP, InputError, Layer, Matrix, load
 from symmorse.exact import rational
@@ -17,7 +19,8 @@ from symmorse.exact.rank import modular_rank
 from symmorse.networks import Expression, from_data, normal_form
 from symmorse.networks.readers import json_format, nnet
 from symmorse.networks.readers.json_writing import to_text
-from tests.oracles.readers import assert_agrees_with_onnxruntime, onnx_model
+from tests.oracles.graphs import random_graph
+from tests.oracles.readers import assert_agrees_with_onnxruntime, onnx_model, outputs
 from tests.soundness.harness import sweep
 
 
@@ -164,6 +167,16 @@ def saving_and_loading(random):
     assert (again, again.name) == (f, f.name)
 
 
+@sweep(2000)
+def saving_graphs(random):
+    graph, _ = random_graph(random)
+    text = to_text(graph)
+    assert from_data(json_format.parse(text)) == graph
+    with suppress(InputError):
+        other = from_data(json_format.parse(damaged(random, re.sub(r"\s+", "", text))))
+        assert from_data(json_format.parse(to_text(other))) == other
+
+
 def damaged(random, text):
     words = ["", ",", "\n", "-", "0", "1e9999", "1/0", "nan", "null", "true", '"', "[]", "{}", "\0"]
     pieces = re.findall(r'"[^"]*"|[\w.]+|.', text, re.S)
@@ -199,8 +212,8 @@ def nnet_files(random):
     lines += [means, ranges]
     x = [fraction(random) for _ in range(n)]
     h = [(t - Fraction(m)) / Fraction(r) for t, m, r in zip(x, means, ranges, strict=False)]
-    for k, (inputs, outputs) in enumerate(pairwise(widths), 2):
-        W, b = [decimals(inputs) for _ in range(outputs)], decimals(outputs)
+    for k, (inputs, neurons) in enumerate(pairwise(widths), 2):
+        W, b = [decimals(inputs) for _ in range(neurons)], decimals(neurons)
         lines += [*W, *([t] for t in b)]
         h = value([Layer(W, b, "relu" if k < len(widths) else None)], h)
     text = random.choice(["\n", "\r\n", "\r"]).join(["// header", *map(line, lines)])
@@ -255,14 +268,15 @@ def expressions(random):
     return True
 
 
-def onnx_step(random, shape):
-    """A step for data of this shape, whose first axis has size 1, and the shape after it."""
+def onnx_step(random, shape, earlier):
+    """A step for data of this shape, whose first axis has size 1, and the shape after it.
+
+    It may also read the earlier edge, which has the same shape.
+    """
     numbers = np.random.default_rng(random.getrandbits(32))
 
     def w(*sizes):
-        return numbers.uniform(0.5, 1.5, sizes).astype("f") * numbers.choice([-1, 1], sizes).astype(
-            "f"
-        )
+        return np.float32(numbers.uniform(0.5, 1.5, sizes) * numbers.choice([-1, 1], sizes))
 
     n, m, size = shape[-1], random.randint(1, 3), int(np.prod(shape))
     spread = w(*(random.choice([1, k]) for k in shape[random.randrange(len(shape)) :]))
@@ -284,6 +298,13 @@ def onnx_step(random, shape):
         (("Slice", ..., [-1], [-99], [-1], [-m]), [*shape[:-1], -(-n // m)]),
         (("Flatten", ...), [1, size]),
         (("Reshape", ..., [0, -1, c]), [1, size // c, c]),
+        *(((name, ..., earlier), shape) for name in ("Add", "Sub", "Mul", "Max", "Min", "Mean")),
+        (("Concat", earlier, ..., {"axis": -1}), [*shape[:-1], 2 * n]),
+        ((random.choice(["ReduceMean", "ReduceMax"]), ..., {"axes": [-1]}), [*shape[:-1], 1]),
+        (("LayerNormalization", ..., w(n), w(n), {"epsilon": 0.1}), shape),
+        (("Clip", ..., *w(2)), shape),
+        ((random.choice(["Max", "Min"]), ..., w()), shape),
+        (("Pad", ..., [0] * (2 * len(shape) - 1) + [m], w()), [*shape[:-1], n + m]),
     ]
     if len(shape) == 2:
         flip = random.randint(0, 1)
@@ -302,10 +323,32 @@ def onnx_step(random, shape):
 def onnx_graphs(random):
     shape = [1, *(random.randint(1, 3) for _ in range(random.randint(1, 2)))]
     first, steps = [random.choice(["N", 1, 2]), *shape[1:]], []
+    shapes = [shape]
     for _ in range(random.randint(2, 7)):
-        step, shape = onnx_step(random, shape)
+        earlier = random.choice([k for k, other in enumerate(shapes) if other == shape])
+        step, shape = onnx_step(random, shape, f"n{earlier}")
         steps.append(step)
+        shapes.append(shape)
     model = onnx_model(first, *steps)
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "model.onnx")).write_bytes(model.SerializeToString())
         assert_agrees_with_onnxruntime(load(path), model)
+
+
+@sweep(1200)
+def live_modules(random):
+    """A random module, live, exported and saved, against its forward pass in double precision."""
+    torch = pytest.importorskip("torch")
+    from tests.oracles.modules import forward_pass, random_module
+
+    module = random_module(random).eval()
+    options = {"dynamo": False, "opset_version": random.choice([11, 13, 17, 20])}
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        example, path = torch.zeros(random.randint(1, 2), 3), Path(folder, "model.onnx")
+        torch.onnx.export(module, (example,), path, **options)
+        live, exported = load(module, inputs=3), load(path)
+    assert from_data(json_format.parse(to_text(live))) == live
+    x = np.array([random.gauss(0, 2) for _ in range(3)])
+    expected = forward_pass(module.double(), x)
+    for network in (live, exported):
+        np.testing.assert_allclose(outputs(network, x), expected, rtol=1e-5, atol=1e-5)
