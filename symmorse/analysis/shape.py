@@ -13,6 +13,7 @@ from symmorse.analysis.questions import (
     Output,
     chosen_output,
     classifier_of,
+    natural_level,
     output_indices,
     point_for,
 )
@@ -63,6 +64,7 @@ def shape(
 ) -> Shape:
     """All that applies of `betti_numbers`, `extrema`, `barcode` and `sample_groups`."""
     given = _prepared(network, domain, through, activation)
+    level = natural_level(given) if level is None else level
     scalar = chosen_output(given, output)
     classifier = classifier_of(scalar or given, level)
     jobs: dict[str, Any] = {}

@@ -34,6 +34,12 @@ def decision_regions(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> De
     """
     require_classifier(network)
     budget = Budget.of(timeout)
+    found = _decision_regions(network, budget)
+    budget.note("components", max(least for least, _ in found.bounds))
+    return found
+
+
+def _decision_regions(network: Network, budget: Budget) -> DecisionRegions:
     if has_flow(network):
         return smooth_regions(network, budget)
     given = layered(network)

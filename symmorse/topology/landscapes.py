@@ -11,8 +11,9 @@ from symmorse.enclosure.rounding import quiet
 from symmorse.errors import InputError
 from symmorse.morse.pointwise import require_scalar
 from symmorse.networks import Box, Network, has_flow, layered
+from symmorse.regions.linear.stages import require_piecewise_linear
 from symmorse.topology.linear.critical import cells_of
-from symmorse.topology.linear.landscape import Landscape
+from symmorse.topology.linear.landscape import Landscape, linear_core
 from symmorse.topology.merge_tree import bars_of
 from symmorse.topology.result import (
     Bar,
@@ -57,10 +58,10 @@ def extrema(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> Extrema:
     ((0.0,), (3.0,), (3.0, 3.0))
     """
     box, budget = _box_of(network, "extrema are taken"), Budget.of(timeout)
-    if is_piecewise_linear(network):
+    if linear_core(network):
         share = budget.share(0.8 if network.inputs <= _FEW_INPUTS else 0.5)
         with suppress(OutOfReach), budget.stopping():
-            landscape = Landscape(layered(network), share)
+            landscape = Landscape(network, share)
             verdict = proved("the vertices of all linear regions were compared")
             return Extrema(network, landscape.extremum(1), landscape.extremum(-1), verdict)
     try:
@@ -82,8 +83,8 @@ def barcode(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> Barcode:
     bars: list[Bar] = []
     try:
         with budget.stopping():
-            if is_piecewise_linear(network):
-                bars, links = Landscape(layered(network), budget).merge_tree()
+            if linear_core(network):
+                bars, links = Landscape(network, budget).merge_tree()
                 points = [p for bar in bars for p in (bar.minimum, bar.saddle) if p]
                 verdict = proved(_BY_VERTICES)
             else:
@@ -122,10 +123,11 @@ def critical_cells(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> Crit
     [1]
     """
     require_scalar(network)
+    require_piecewise_linear(layered(network))
     budget = Budget.of(timeout)
     try:
         with budget.stopping():
-            cells = cells_of(Landscape(layered(network), budget))
+            cells = cells_of(Landscape(network, budget))
     except OutOfReach as error:
         return CriticalCells(network, undecided(str(error)))
     return CriticalCells(network, proved(_BY_VERTICES), tuple(cells))

@@ -108,7 +108,7 @@ def check_against_oracle(network, random):
     places = [piece_at(component.point) for component in result.components]
     assert set(places) == set(range(len(pieces)))
     assert [pieces[i][1] for i in places] == [c.label for c in result.components]
-    assert result.find_borders() == [
+    assert result.find_borders(Budget()) == [
         (i, j)
         for (i, a), (j, b) in combinations(enumerate(places), 2)
         if oracle.border(*pieces[a], *pieces[b])

@@ -1,6 +1,5 @@
 """The merge tree, the connections on the landscape, and the Betti numbers of the classes."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,14 +8,12 @@ from matplotlib.ticker import MaxNLocator
 
 from symmorse.analysis.shape import Shape
 from symmorse.exact import Floats
-from symmorse.morse import CriticalPoints
 from symmorse.networks import Network, has_flow, layered
-from symmorse.regions import Component, Count, DecisionRegions
+from symmorse.regions import Component, DecisionRegions
 from symmorse.report.of_topology import bar_name, kind_of_cell
 from symmorse.report.plots import classes, landscape, sampling, style
 from symmorse.report.plots.panels import Panel, draws, panels
 from symmorse.topology import Barcode, BettiNumbers, CriticalCells, Extrema
-from symmorse.verdict import undecided
 
 MOST_NAMED = 24
 MOST_TITLED = 3
@@ -74,12 +71,12 @@ class _Backdrop:
 
     def __init__(self, network: Network, shown: Floats, title: str, ax: Axes) -> None:
         self._network = network
-        sides, inputs = sampling.window(network.domain, shown), network.inputs
+        sides, inputs = sampling.window(network, shown), network.inputs
         if inputs == 1:
             (ticks,), x = sampling.grid(sides, 1000)
             ax.plot(ticks, sampling.values(network, x)[0], color="black")
         elif inputs == 2:
-            landscape._contours(CriticalPoints(network, None, undecided("")), sides, ax)
+            landscape._contours(network, sides, ax)
         else:
             ax.set(xlim=sides[0], ylim=sides[1])
         ax.set(xlabel="x", ylabel="Φ(x)") if inputs == 1 else ax.set(xlabel="x₁", ylabel="x₂")
@@ -137,13 +134,12 @@ def draw_critical_cells(result: CriticalCells, ax: Axes) -> None:
 
 @draws(BettiNumbers)
 def draw_betti_numbers(result: BettiNumbers, ax: Axes) -> None:
-    """The regions for one or two inputs; otherwise a bar per class and degree."""
+    """The classes for up to three inputs; otherwise a bar per class and degree."""
     network = result.network
-    if network.inputs <= 2:
+    if network.inputs <= 3:
         pieces = tuple(Component(piece.label, piece.point) for piece in result.components)
         drawn = network if has_flow(network) else layered(network)
-        regions = DecisionRegions(drawn, (Count(0, None),), result.verdict)
-        classes.draw_regions(replace(regions, components=pieces), ax)
+        classes.draw_regions(DecisionRegions(drawn, (), result.verdict, pieces), ax)
         numbers = ("?" if b is None else f"({', '.join(map(str, b))})" for b in result.classes)
         is_short = network.outputs <= MOST_TITLED
         ax.set_title(f"Betti numbers: {', '.join(numbers)}" if is_short else "Components")

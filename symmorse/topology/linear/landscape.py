@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property
 
 import numpy as np
 
 from symmorse.budget import Budget
+from symmorse.enclosure import values_at
 from symmorse.enclosure.rounding import Ball, Indices, Mask
-from symmorse.exact import Vector
-from symmorse.networks import MLP
+from symmorse.exact import Vector, float_bounds
+from symmorse.morse.result import Bounds
+from symmorse.networks import MLP, Layer, Network, has_flow, layered
+from symmorse.regions.images import folded_layers
 from symmorse.regions.linear.skeleton import Edges, take
 from symmorse.regions.linear.stages import point_of, preactivations
 from symmorse.regions.linear.subdivision import Subdivision
@@ -18,9 +22,31 @@ from symmorse.topology.linear.descent import Descent, Height
 from symmorse.topology.merge_tree import bars_of
 from symmorse.topology.result import Bar, Connection, Extremum, FacePoint, bounds_of
 
+_PRECISION = 256
+
+
+def linear_core(network: Network) -> MLP | None:
+    """A piecewise-linear network of which this one is an increasing function, such as a sigmoid."""
+    if has_flow(network):
+        return None
+    if (given := layered(network)).is_piecewise_linear:
+        return given
+    *hidden, last = folded_layers(given).values()
+    if hidden and hidden[-1].outputs == 1 and last.W[0, 0] > 0:
+        squashed = hidden.pop()
+        if not squashed.sigmas[0].is_increasing().is_proved:
+            return None
+        last = Layer(squashed.W, squashed.b)
+    core = given.with_layers([*hidden, last])
+    return core if core.is_piecewise_linear else None
+
 
 class Landscape:
-    def __init__(self, network: MLP, budget: Budget) -> None:
+    """Of a network with a `linear_core`. Values are the core's; bounds are on the network's."""
+
+    def __init__(self, given: Network, budget: Budget) -> None:
+        network, self._given = linear_core(given), layered(given)
+        assert network
         self.network = network
         # The table holds the outputs less the first, so these give the columns Φ and 1.
         subdivision = Subdivision(network.then([[0], [1], [0]], [0, 0, 1]), budget)
@@ -51,13 +77,19 @@ class Landscape:
     def _point(self, vertex: int) -> Vector:
         return point_of(self.chart.lift(self.skeleton.ray(vertex)))
 
+    def _bounds(self, vertex: int) -> Bounds:
+        if self._given.is_piecewise_linear:
+            return bounds_of(self.value(vertex))
+        return float_bounds(values_at(self._given, self.point(vertex), _PRECISION)[0])
+
     def extremum(self, sign: int) -> Extremum:
         """The least value of sign·Φ on the closed box is taken at a vertex."""
         vertices = self.skeleton.vertices
         table = Ball(sign * vertices.values[:, self._column], vertices.radii[:, self._column])
         rivals = np.flatnonzero(table.lower <= table.upper.min()).tolist()
         best = min(rivals, key=lambda vertex: sign * self.value(vertex))
-        return Extremum(self.point(best), bounds_of(self.value(best)), True, self.value(best))
+        exact = self.value(best) if self._given.is_piecewise_linear else None
+        return Extremum(self.point(best), self._bounds(best), True, exact)
 
     def merge_tree(self) -> tuple[list[Bar], list[Connection]]:
         """On the closed box. A bar of length zero comes from the tilt alone, and is left out."""
@@ -80,6 +112,7 @@ class Landscape:
             )
             for s in used
         ]
+        bars = [replace(b, birth=b.minimum.value, death=b.saddle and b.saddle.value) for b in bars]
         return bars, connections
 
     def _onward(self) -> Indices:
@@ -99,5 +132,5 @@ class Landscape:
         assert self.network.domain
         x, sides = self.point(vertex), self.network.domain.sides
         walls = tuple((t == high) - (t == low) for t, (low, high) in zip(x, sides, strict=True))
-        value, index = bounds_of(self.value(vertex)), int(self.descent.indices[vertex])
+        value, index = self._bounds(vertex), int(self.descent.indices[vertex])
         return FacePoint(tuple(map(float, x)), tuple(map(bounds_of, x)), value, index, walls, x)
