@@ -42,7 +42,7 @@ _PUNCTUATION = {"–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", 
 _ACCENTS = {"\u0303": ("tilde", "~"), "\u0304": ("bar", "="), "\u0302": ("hat", "^")}
 _ACCENTS |= {"\u0307": ("dot", "."), "\u0308": ("ddot", '"'), "\u0301": ("acute", "'")}
 _FUNCTIONS = (
-    "sin|cos|tanh|cosh|sinh|tan|exp|log|det|rank|diag|tr|max|min|sup|inf|lim|ker|dim|im|span|sign"
+    "artanh|clip|leaky|sin|cos|tanh|cosh|sinh|tan|exp|log|det|rank|diag|tr|max|min|sup|inf|lim|ker|dim|im|span|sign"
     "|erf|relu|ReLU|elu|softplus|sigmoid|gelu|silu|mish|conv|int|cl|id"
 )
 _TOKEN = re.compile(

@@ -9,11 +9,11 @@ from typing import Any
 
 import click
 
-from symmorse.cli import certificates, networks, proving, searching, statements, surveys, topology
+from symmorse.cli import certificates, exercises, networks, proving, searching, statements, surveys, topology
 from symmorse.errors import InputError
 from symmorse.report.wording import printable
 
-_GROUPS = (networks, topology, statements, searching, proving, certificates, surveys)
+_GROUPS = (networks, topology, statements, searching, proving, certificates, surveys, exercises)
 COMMANDS = [command for group in _GROUPS for command in group.COMMANDS]
 
 

@@ -37,3 +37,4 @@ certificate = click.option(
 )
 plot = click.option("--plot", metavar="FILE", type=FILE, help="Write a picture: PNG, SVG or PDF.")
 html = click.option("--html", metavar="FILE", type=FILE, help="Write a self-contained page.")
+latex = click.option("--latex", is_flag=True, help="Print a LaTeX document.")

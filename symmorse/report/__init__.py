@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from symmorse.files import PathLike
 from symmorse.report import (  # noqa: F401 (each registers its reports)
     of_analysis,
+    of_exercises,
     of_families,
     of_proving,
     of_search,
@@ -19,7 +20,7 @@ from symmorse.report import (  # noqa: F401 (each registers its reports)
 )
 from symmorse.report.data import as_data
 from symmorse.report.layer_by_layer import LayerByLayer
-from symmorse.report.outline import Outline, outline_of
+from symmorse.report.outline import Outline, outline_of, pages_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,14 +32,14 @@ def show(result: Any) -> None:
     """Print the report that the command line gives."""
     from symmorse.report import terminal
 
-    print(terminal.rendered(outline_of(result)))
+    print("\n\n\n".join(map(terminal.rendered, pages_of(result))))
 
 
 def as_latex(result: Any) -> str:
     """The report as a LaTeX document."""
     from symmorse.report import latex
 
-    return latex.document(outline_of(result))
+    return latex.document(*pages_of(result))
 
 
 def plot(result: Any, ax: Axes | None = None) -> Axes:

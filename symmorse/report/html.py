@@ -8,6 +8,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from symmorse.report.outline import pages_of
 from symmorse.analysis import Analysis, derive
 from symmorse.budget import Budget, bounded
 from symmorse.errors import InputError
@@ -66,7 +67,7 @@ def _derivation(result: Any) -> Markup | str | None:
 
 
 def page(result: Any) -> str:
-    details: list[Reproduction] = result if isinstance(result, list) else []
+    details = map(outline_of, result) if isinstance(result, list) else pages_of(result)[1:]
     return (
         _templates()
         .get_template("page.html")
@@ -74,7 +75,7 @@ def page(result: Any) -> str:
             outline=outline_of(result),
             picture=_picture(result),
             derivation=_derivation(result),
-            details=map(outline_of, details),
+            details=details,
         )
     )
 

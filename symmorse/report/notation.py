@@ -10,6 +10,7 @@ from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
 
+from symmorse.calculus.tex import letter
 from symmorse.exact import Matrix
 from symmorse.lazy import sympy
 from symmorse.networks import (
@@ -34,10 +35,10 @@ _SCRIPT_LETTERS = {
 
 def scripted(mark: str, text: str) -> str:
     """As a subscript ("_") or superscript ("^"), where Unicode has the letters."""
-    small = {unicodedata.normalize("NFKC", letter): letter for letter in _SCRIPT_LETTERS[mark]}
+    small = {unicodedata.normalize("NFKC", small): small for small in _SCRIPT_LETTERS[mark]}
     letters = text.replace("-", "−")
-    if all(letter in small for letter in letters):
-        return "".join(small[letter] for letter in letters)
+    if all(character in small for character in letters):
+        return "".join(small[character] for character in letters)
     return mark + (text if len(text) == 1 else f"{{{text}}}")
 
 
@@ -59,11 +60,18 @@ def unicode(mathematics: str) -> str:
 def _symbol_name(name: str) -> str:
     """w1_2_3 is w⁽¹⁾₂₃, and x1 is x₁."""
     if not (parts := re.fullmatch(r"([^\W\d_]+)_?([0-9]+)((?:_[0-9])*)", name)):
-        return name
-    stem, first, rest = parts.groups()
+        return _greek(name)
+    stem, first, rest = _greek(parts[1]), parts[2], parts[3]
     if rest:
         return stem + scripted("^", f"({first})") + scripted("_", rest.replace("_", ""))
     return stem + scripted("_", first)
+
+
+def _greek(name: str) -> str:
+    if len(name) == 1 or not letter(name):
+        return name
+    case = "SMALL" if name.islower() else "CAPITAL"
+    return unicodedata.lookup(f"GREEK {case} LETTER {name.upper().replace('LAMBDA', 'LAMDA')}")
 
 
 def inline(value: Any) -> str:

@@ -54,6 +54,13 @@ class Outline:
     sections: Sequence[Section] = ()
 
 
+@dataclass(frozen=True)
+class Pages:
+    """Several reports. Each starts a page, and in HTML those after the first are folded away."""
+
+    outlines: Sequence[Outline]
+
+
 @singledispatch
 def outline_of(result: Any) -> Outline:
     """The report on a result. The module that words a kind of result registers it here."""
@@ -61,3 +68,8 @@ def outline_of(result: Any) -> Outline:
 
 
 outline_of.register(Outline, lambda outline: outline)
+outline_of.register(Pages, lambda pages: pages.outlines[0])
+
+
+def pages_of(result: Any) -> Sequence[Outline]:
+    return result.outlines if isinstance(result, Pages) else [outline_of(result)]
