@@ -16,6 +16,7 @@ from symmorse.calculus import Derivation
 from symmorse.errors import InputError
 from symmorse.exact import Matrix, Vector
 from symmorse.examples import example
+from symmorse.exercises import Sheet, exercises
 from symmorse.morse import CriticalPoint, CriticalPoints, MorseClass
 from symmorse.networks import (
     MLP,
@@ -86,6 +87,7 @@ __all__ = [
     "Network",
     "NeuralODE",
     "ProofAttempt",
+    "Sheet",
     "Standing",
     "Step",
     "Survey",
@@ -109,6 +111,7 @@ __all__ = [
     "evaluate",
     "exact",
     "example",
+    "exercises",
     "ledger",
     "load",
     "morse",

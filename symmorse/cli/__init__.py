@@ -9,7 +9,16 @@ from typing import Any
 
 import click
 
-from symmorse.cli import certificates, exercises, networks, proving, searching, statements, surveys, topology
+from symmorse.cli import (
+    certificates,
+    exercises,
+    networks,
+    proving,
+    searching,
+    statements,
+    surveys,
+    topology,
+)
 from symmorse.errors import InputError
 from symmorse.report.wording import printable
 

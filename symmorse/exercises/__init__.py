@@ -1,4 +1,4 @@
-"""Problem sheets with weights small enough for pencil and paper. The engines check each solution."""
+"""Problem sheets for pencil and paper. The engines confirm each solution."""
 
 from symmorse.exercises.problem import Problem
 from symmorse.exercises.sheet import TOPICS, Sheet, exercises

@@ -35,13 +35,23 @@ def regions(random: Random) -> Problem:
         )
     else:
         counts = [1 if q else 2, int(level > 0)]
-        why = "Class 1 is convex, as a sublevel set of a convex function" + ("" if level else ", and is empty") + ". "
-        why += "Class 0 is the outside of a bounded convex set." if q else "Class 0 is two half-planes."
+        why = (
+            "Class 1 is convex, as a sublevel set of a convex function"
+            + ("" if level else ", and is empty")
+            + ". "
+        )
+        why += (
+            "Class 0 is the outside of a bounded convex set."
+            if q
+            else "Class 0 is two half-planes."
+        )
     solution = (
         f"Put {coordinates(W)}, which is a homeomorphism of the plane.",
-        f"{_ABSOLUTE_VALUES}, class 0 is where ${lead} > {number(level)}$, and class 1 where it is less.",
+        f"{_ABSOLUTE_VALUES}, class 0 is where ${lead} > {number(level)}$, and class 1 where it is "
+        "less.",
         why,
-        "The hidden layer is wider than the input, so Le and Phung's theorems on pyramids say nothing.",
+        "The hidden layer is wider than the input, so Le and Phung's theorems on pyramids say "
+        "nothing.",
     )
     return Problem(
         network,
@@ -60,7 +70,7 @@ def shape(random: Random) -> Problem:
     inner, outer = middle - reach, middle + reach
     betti = [[1, int(inner >= 0)], [1 + (inner > 0), 1]]
     inside = {
-        1: f"a ring. Class 1 is the square $r < {inner}$ and, apart from it, the outside $r > {outer}$",
+        1: f"a ring. Class 1 is the square $r < {inner}$ together with the outside $r > {outer}$",
         0: f"a square without its centre, which is a tie. Class 1 is the outside $r > {outer}$",
         -1: f"a whole square. Class 1 is the outside $r > {outer}$",
     }[(inner > 0) - (inner < 0)]
@@ -74,6 +84,7 @@ def shape(random: Random) -> Problem:
         network,
         "Find the Betti numbers $b₀$ (pieces) and $b₁$ (holes) of each class in $ℝ²$.",
         solution,
-        f"$(b₀, b₁)$ is $({betti[0][0]}, {betti[0][1]})$ for class 0 and $({betti[1][0]}, {betti[1][1]})$ for class 1.",
+        f"$(b₀, b₁)$ is $({betti[0][0]}, {betti[0][1]})$ for class 0 and $({betti[1][0]}, "
+        f"{betti[1][1]})$ for class 1.",
         [*map(list, betti_numbers(network).betti or [])] == betti,
     )

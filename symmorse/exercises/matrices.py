@@ -72,7 +72,8 @@ def gradients(random: Random) -> Problem:
     solution = (
         "By the chain rule $∇Φ(x)ᵀ = W̃₁ Ψ W₁$, where $Ψ$ is the diagonal matrix of the slopes "
         "$σ′(aᵢ)$ at $a = W₁x + b₁$.",
-        f"At this point $a = 0$, and ${name}′(0) = {slope}$. So $Ψ$ is ${slope}$ times the identity.",
+        f"At this point $a = 0$, and ${name}′(0) = {slope}$. So $Ψ$ is ${slope}$ times the "
+        "identity.",
         f"The product $W̃₁W₁$ is ${_listed((Matrix([v]) @ W).entries)}$.",
     )
     verdict = "not critical" if any(gradient) else "critical"

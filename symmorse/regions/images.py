@@ -20,7 +20,7 @@ from flint import arb
 from symmorse.budget import Budget
 from symmorse.exact import Matrix, ball
 from symmorse.exact.blocks import covers_orthant, monotone_block, signs
-from symmorse.networks import MLP, RELU, SOFTPLUS, Activation, Elu, Layer, PiecewiseLinear
+from symmorse.networks import MLP, RELU, Activation, Layer
 
 FOLDING_LIMIT = 64**3
 """The most multiplications that folding a plain layer into the next may take."""
@@ -130,9 +130,7 @@ def _next_image(
 
 
 def _is_convex_and_unbounded(sigma: Activation) -> bool:
-    if isinstance(sigma, Elu | PiecewiseLinear):
-        return 0 <= sigma.alpha <= 1
-    return sigma == SOFTPLUS
+    return sigma == RELU or (sigma.is_increasing().is_proved and sigma.curvature.low >= 0)
 
 
 def _keeps_rising(layer: Layer, budget: Budget | None) -> bool:

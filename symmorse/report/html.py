@@ -8,15 +8,14 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from symmorse.report.outline import pages_of
 from symmorse.analysis import Analysis, derive
 from symmorse.budget import Budget, bounded
 from symmorse.errors import InputError
 from symmorse.files import PathLike, write_text
 from symmorse.networks import NeuralODE
 from symmorse.report import typeset
-from symmorse.report.outline import Formula, Marked, Prose, Table, outline_of
-from symmorse.statements import Checks, Reproduction, ledger
+from symmorse.report.outline import Formula, Marked, Prose, Table, outline_of, pages_of
+from symmorse.statements import Checks, ledger
 
 MOST_DERIVED_WEIGHTS = 300
 

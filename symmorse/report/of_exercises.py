@@ -19,7 +19,9 @@ def problems_of(sheet: Sheet) -> Outline:
 
 def solutions_of(sheet: Sheet) -> Outline:
     sections = [
-        Section(f"Solution {k}", [*map(Prose, problem.solution), Prose(f"Answer: {problem.answer}")])
+        Section(
+            f"Solution {k}", [*map(Prose, problem.solution), Prose(f"Answer: {problem.answer}")]
+        )
         for k, problem in enumerate(sheet.problems, 1)
     ]
     return Outline(f"Solutions to sheet {sheet.seed}", [], sections)

@@ -15,8 +15,8 @@ FAULTS = [
     Fault(
         "only the margin with the least upper bound must rise",
         f"{SMOOTH}/bounds.py",
-        "~(self.values.lower > least)",
-        "~(self.values.upper > least)",
+        "~(values.lower > least)",
+        "~(values.upper > least)",
         f"{COUNTS} summit",
     ),
     Fault(
@@ -92,7 +92,7 @@ FAULTS = [
     Fault(
         "a window proves two ends apart",
         "symmorse/regions/paths/search.py",
-        "chart.margins.domain or cover.encloses(a) or cover.encloses(b)",
+        "chart.image or cover.encloses(a) or cover.encloses(b)",
         "True",
         f"{PATHS} whole_plane",
     ),
