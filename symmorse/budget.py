@@ -77,13 +77,11 @@ class Budget:
         """Why work stopped, for an undecided verdict."""
         if self.interrupted:
             return "interrupted"
-        if self._parent is None:
-            return (
-                "the step limit was reached" if self._steps <= 0 else "the time limit was reached"
-            )
-        if self._parent._is_nearly_spent:
+        if self._parent and self._parent._is_nearly_spent:
             return self._parent.reason
-        return "each method that was tried used up its share of the work"
+        if self._parent and (self._steps > 0 or self._parent._steps == math.inf):
+            return "each method that was tried used up its share of the work"
+        return "the step limit was reached" if self._steps <= 0 else "the time limit was reached"
 
     @property
     def _is_nearly_spent(self) -> bool:
