@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, overload
@@ -10,6 +11,7 @@ from typing import Any, overload
 import numpy as np
 from flint import fmpq_mat
 
+from symmorse.budget import Budget, OutOfReach
 from symmorse.errors import InputError, quoted
 from symmorse.exact import entries as tables
 from symmorse.exact.distance import distance_in_balls, distance_in_floats
@@ -278,10 +280,11 @@ class Matrix:
     @cached_property
     def _rank(self) -> int:
         if self.is_symbolic:
-            from symmorse.exact.rank_conditions import constant_rank  # it is built on this class
+            from symmorse.exact.rank_conditions import rank_under  # it is built on this class
 
-            if (rank := constant_rank(self)) is not None:
-                return rank
+            with suppress(OutOfReach):
+                if (rank := rank_under(self, (), Budget())[0]) is not None:
+                    return rank
         if self.shape[0] * self.shape[1] < tables.LARGE:
             tall = self.flint if self.shape[0] >= self.shape[1] else self.flint.transpose()
             return int(tall.numer_denom()[0].rank())

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache, reduce
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from symmorse.budget import Budget, OutOfReach, bounded
-from symmorse.exact.conditions import QUICK_STEPS
+from symmorse.exact.conditions import QUICK_STEPS, decided
 from symmorse.exact.formulas import sign_of
 from symmorse.exact.matrix import Matrix
 from symmorse.exact.reals import implies
@@ -47,15 +48,15 @@ def rank_at_least(W: Matrix, rank: int) -> Any:
     return _without_the_obvious(condition)
 
 
-def constant_rank(W: Matrix) -> int | None:
-    """The rank, if it is shown to be the same for all real values of the symbols."""
-    try:
-        for rank in range(min(W.shape), -1, -1):
-            if (condition := rank_at_least(W, rank)) != sympy.false:
-                return rank if condition == sympy.true else None
-    except OutOfReach:
-        pass
-    return None
+def rank_under(W: Matrix, assumptions: Sequence[Any], budget: Budget) -> tuple[int | None, Any]:
+    """The rank if it is the same wherever the assumptions hold, or else when it is full."""
+    if not W.is_symbolic:
+        return W.rank(), None
+    for rank in range(min(W.shape), 0, -1):
+        verdict = decided(rank_at_least(W, rank), assumptions, budget.share(steps=10 * QUICK_STEPS))
+        if not verdict.is_refuted:
+            return (rank, None) if verdict.is_proved else (None, full_rank_condition(W))
+    return 0, None
 
 
 @lru_cache(maxsize=16)

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from symmorse.budget import Budget
+from symmorse.enclosure.flow import FlowModel
 from symmorse.enclosure.intervals import IntervalPass
 from symmorse.enclosure.layers import FloatLayer, alternating_layers, batch_size
 from symmorse.enclosure.rounding import Ball, Indices, Mask, below, inflate
@@ -19,7 +21,7 @@ from symmorse.enclosure.taylor_models import TaylorPass
 from symmorse.exact import Floats
 from symmorse.families.forms import Derivatives
 from symmorse.morse.search.zero_tests import has_no_zero
-from symmorse.networks import Graph, layered
+from symmorse.networks import Box, Graph, Network, layered
 
 
 class System(NamedTuple):
@@ -45,6 +47,14 @@ class Equations(ABC):
     def hessian(self, boxes: Ball) -> tuple[Floats, Floats]:
         """In x: terms (box, 1 + d, n, n) and errors (box, n, n), finite only if Φ is C² there."""
 
+    def jacobian(self, boxes: Ball) -> Ball:
+        """Of ∇ₓΦ by x and the parameters."""
+        return Ball.exact(np.full((boxes.shape[0], self.inputs, boxes.shape[1]), np.nan))
+
+    def suits_hessian(self, gradient: Floats, sides: int) -> Mask:
+        """Where it has a chance, since it costs more than the gradient."""
+        return is_informative(gradient, sides)
+
     def keeps_sign(self, boxes: Ball) -> Mask:
         """A second test that ∇ₓΦ has no zero, for boxes too wide for the first."""
         return np.zeros(boxes.shape[0], bool)
@@ -62,10 +72,9 @@ class Equations(ABC):
         return System(alive, terms, error_by_side[alive])
 
     def _singularity(self, boxes: Ball, gradient: Floats) -> Floats:
-        """Only where it has a chance, since it costs more than the gradient."""
         count, sides = boxes.shape
         row = np.full((count, sides + 2), np.nan)
-        if (tried := is_informative(gradient, sides)).any():
+        if (tried := self.suits_hessian(gradient, sides)).any():
             row[tried] = singularity(*self.hessian(boxes[tried]))
         return row
 
@@ -95,7 +104,9 @@ def singularity(terms: Floats, error: Floats) -> Floats:
     others = inflate(np.where(np.eye(n, dtype=bool), 0, sizes)[:, 1:, 1:].sum(2), n)
     least = below(np.diagonal(np.abs(C.mid[:, 0]) - reach, 0, 1, 2)[:, 1:])
     margin = below(least - others).min(1, initial=np.inf)
-    coupling = inflate(np.square(sizes[:, 0, 1:]).sum(1), n + 1) / np.where(margin > 0, margin, np.nan)
+    coupling = inflate(np.square(sizes[:, 0, 1:]).sum(1), n + 1) / np.where(
+        margin > 0, margin, np.nan
+    )
     return np.column_stack([C.mid[:, :, 0, 0], inflate(doubt[:, 0, 0] + coupling, 2)])
 
 
@@ -130,9 +141,43 @@ class GraphEquations(Equations):
     def hessian(self, boxes: Ball) -> tuple[Floats, Floats]:
         return self._derivatives(boxes, 2)
 
+    def jacobian(self, boxes: Ball) -> Ball:
+        return IntervalPass(self._layers, boxes, 2).gradient_and_hessian()[1][:, : self.inputs]
+
     def keeps_sign(self, boxes: Ball) -> Mask:
         lower, upper = IntervalPass(self._layers, boxes, 1, rescale=True).gradient()
         return np.asarray(((lower > 0) | (upper < 0))[:, : self.inputs].any(1))
+
+
+class FlowEquations(Equations):
+    """For a lifted network with a flow, by mean value forms of its Taylor models."""
+
+    batch = 256
+
+    def __init__(self, network: Network, inputs: int, region: Floats, budget: Budget) -> None:
+        self.inputs, self._model = inputs, FlowModel(network.on(Box(region)), budget)
+
+    def gradient(self, boxes: Ball) -> tuple[Floats, Floats]:
+        gradient, hessian = (
+            part[:, : self.inputs] for part in self._model.derivatives(boxes, self.inputs)
+        )
+        by_side = hessian.rad.sum(1) * boxes.rad
+        return with_errors(*_mean_value_form(gradient, hessian, boxes)), by_side
+
+    def hessian(self, boxes: Ball) -> tuple[Floats, Floats]:
+        block = np.s_[:, 0, : self.inputs, : self.inputs]
+        centre = self._model.partials(Ball.exact(boxes.mid), 2)[block]
+        return _mean_value_form(centre, self._model.partials(boxes, 3)[block], boxes)
+
+    def jacobian(self, boxes: Ball) -> Ball:
+        return self._model.derivatives(boxes, self.inputs)[1][:, : self.inputs]
+
+
+def _mean_value_form(centre: Ball, slopes: Ball, boxes: Ball) -> tuple[Floats, Floats]:
+    """Terms and errors, from values at the centres and, on a last axis, slopes over the boxes."""
+    linear = slopes * np.expand_dims(boxes.rad, tuple(range(1, len(centre.shape))))
+    terms = np.concatenate([centre.mid[:, None], np.moveaxis(linear.mid, -1, 1)], 1)
+    return terms, inflate(centre.rad + linear.rad.sum(-1), boxes.shape[1] + 1)
 
 
 class NearbyEquations(Equations):
@@ -144,6 +189,10 @@ class NearbyEquations(Equations):
 
     def gradient(self, boxes: Ball) -> tuple[Floats, Floats]:
         return with_errors(*self._derivatives(boxes, 1)), boxes.rad
+
+    def suits_hessian(self, gradient: Floats, sides: int) -> Mask:
+        """The weights' share of the error does not shrink with the box."""
+        return np.ones(len(gradient), bool)
 
     def hessian(self, boxes: Ball) -> tuple[Floats, Floats]:
         return self._derivatives(boxes, 2)

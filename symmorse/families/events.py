@@ -1,7 +1,7 @@
 """The parameters at which a critical point may be degenerate, or lie on a wall.
 
 The work is cut into tasks that own a part of the parameters. Those that promise the most volume
-for the fewest boxes go first, so that one hard place starves nothing, and a long run uses every core.
+for the fewest boxes go first, so one hard place starves nothing. A long run uses every core.
 """
 
 from __future__ import annotations
@@ -40,7 +40,7 @@ class Marks(NamedTuple):
     cause: Cause
     runs: Runs
     spots: Floats
-    """With one parameter, boxes of (x, parameter) near the events."""
+    """With one parameter, boxes of (x, parameter) that hold the events."""
 
 
 class Space(NamedTuple):
@@ -66,9 +66,10 @@ class _Progress(NamedTuple):
     batch: int
 
 
-def search_events(space: Space, causes: list[Cause], budget: Budget) -> list[Marks]:
+def search_events(space: Space, has_walls: bool, budget: Budget) -> list[Marks]:
     """Whatever is left when the budget ends is marked as undecided."""
     starts = {Cause.DEGENERATE: first_boxes(space.domain), Cause.WALL: walls(space.domain)}
+    causes = list(starts) if has_walls else [Cause.DEGENERATE]
     tasks = [_Task(cause, _over(starts[cause], space.grid.region)) for cause in causes]
     marks: list[Marks] = []
     with suppress(OutOfReach), budget.stopping():
@@ -122,9 +123,11 @@ def _advance(space: Space, seconds: float, steps: float, task: _Task) -> _Progre
         count += len(boxes[:size])
         budget.spend(len(boxes[:size]))
         marked = union([marked, outcome.marked]) if len(outcome.marked) else marked
-        spots += [outcome.spots] * (len(space.grid.region) == 1)
         boxes = np.concatenate([boxes[size:], outcome.children])
-        boxes = boxes[~space.grid.covers(marked, boxes[:, n:])]
+        is_marked = space.grid.covers(marked, boxes[:, n:])
+        if len(space.grid.region) == 1:
+            spots += [outcome.spots, boxes[is_marked]]
+        boxes = boxes[~is_marked]
     rest = replace(task, boxes=boxes, marked=marked)
     return _Progress(rest, joined(spots, boxes.shape[1]), count, size)
 
@@ -155,7 +158,9 @@ def _share(space: Space, task: _Task) -> float:
 
 
 def _is_hopeless(space: Space, task: _Task, batch: int) -> bool:
-    return len(task.boxes) > max(_BATCHES_TO_SHARE * batch, _MOST_BOXES_PER_SHARE * _share(space, task))
+    return len(task.boxes) > max(
+        _BATCHES_TO_SHARE * batch, _MOST_BOXES_PER_SHARE * _share(space, task)
+    )
 
 
 def _left_open(space: Space, task: _Task) -> Marks:

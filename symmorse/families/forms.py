@@ -133,7 +133,9 @@ class Derivatives:
         whole = Form(np.zeros((1 + sides, rows, 1, count)), np.zeros((rows, 1, count)))
         whole = _sum([whole, last.gradient if order == 1 else last.hessian]) or whole
         layout = np.arange(rows) if order == 1 else self._symmetric()
-        return np.moveaxis(whole.terms[:, layout, 0], -1, 0), np.moveaxis(whole.error[layout, 0], -1, 0)
+        return np.moveaxis(whole.terms[:, layout, 0], -1, 0), np.moveaxis(
+            whole.error[layout, 0], -1, 0
+        )
 
     def _symmetric(self) -> Any:
         layout = np.zeros((self._inputs, self._inputs), np.intp)
@@ -168,7 +170,9 @@ class Derivatives:
         if order == 1:
             return Jet(value, gradient, None)
         mixed = u.gradient[i] * v.gradient[j] + u.gradient[j] * v.gradient[i]
-        return Jet(value, gradient, _sum([mixed, v.hessian and f * v.hessian, u.hessian and g * u.hessian]))
+        return Jet(
+            value, gradient, _sum([mixed, v.hessian and f * v.hessian, u.hessian and g * u.hessian])
+        )
 
 
 def _sum(forms: list[Form | None]) -> Form | None:

@@ -34,7 +34,9 @@ class Grid:
 
     def tiles(self, boxes: Floats) -> Indices:
         """Per box and side, the range [first, stop) of the tiles whose interiors it meets."""
-        ends = np.stack([np.floor(boxes[..., 0] / self.step), np.ceil(boxes[..., 1] / self.step)], -1)
+        ends = np.stack(
+            [np.floor(boxes[..., 0] / self.step), np.ceil(boxes[..., 1] / self.step)], -1
+        )
         tiles: Indices = (ends - self._first[:, None]).clip(0, self.counts[:, None]).astype(np.intp)
         return tiles
 
@@ -69,7 +71,10 @@ class Grid:
         if not len(runs):
             return np.zeros(len(boxes), bool)
         tiles = self.tiles(boxes)
-        first, last = (np.ravel_multi_index(tuple(t.T), self._shape) for t in (tiles[..., 0], tiles[..., 1] - 1))
+        first, last = (
+            np.ravel_multi_index(tuple(t.T), self._shape)
+            for t in (tiles[..., 0], tiles[..., 1] - 1)
+        )
         run = runs[np.searchsorted(runs[:, 0], first, "right") - 1]
         return np.asarray((run[:, 0] <= first) & (last < run[:, 1]))
 
@@ -110,7 +115,9 @@ class Grid:
             others = np.delete(tiles, side, 1).reshape(len(tiles), -1)
             order = np.lexsort([tiles[:, side, 0], *others.T])
             tiles, others = tiles[order], others[order]
-            continues = (others[1:] == others[:-1]).all(1) & (tiles[1:, side, 0] == tiles[:-1, side, 1])
+            continues = (others[1:] == others[:-1]).all(1) & (
+                tiles[1:, side, 0] == tiles[:-1, side, 1]
+            )
             stops = tiles[np.append(~continues, True), side, 1]
             tiles = tiles[np.append(True, ~continues)]
             tiles[:, side, 1] = stops

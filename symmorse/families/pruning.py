@@ -5,7 +5,7 @@ shrinks the box, and one that leaves only parameters confines them to a slab. Fl
 combinations; they are then evaluated in balls, so a poor choice costs time but not truth.
 
 The parameter sides of a box end on grid lines. Every event in a closed tile that is not marked
-stays in some box that holds that tile, so a tile that is never marked has no event, even on its rim.
+stays in some box that holds that tile, so a tile never marked has no event, even on its rim.
 """
 
 from __future__ import annotations
@@ -44,14 +44,19 @@ class Pruner:
         alive, terms, error_by_side = self.equations.system(as_balls(boxes), on_wall)
         before, n = boxes[alive], self.n
         balls, sides = as_balls(before), boxes.shape[1]
-        balanced = np.nan_to_num(terms / np.abs(terms[:, :, 1:]).sum(2, keepdims=True), posinf=0, neginf=0)
+        balanced = np.nan_to_num(
+            terms / np.abs(terms[:, :, 1:]).sum(2, keepdims=True), posinf=0, neginf=0
+        )
         boxes, keep = self._contracted(before, balls, terms, balanced)
         slab = _slab(terms, balanced, n, sides)
 
         shrinkage = radii(boxes) / balls.rad
         scores = self._scores(boxes, balanced, error_by_side * shrinkage, shrinkage)
         can_split = np.column_stack(
-            [radii(boxes[:, :n]) > 4 * self._thinnest, np.diff(self.grid.tiles(boxes[:, n:]))[..., 0] > 1]
+            [
+                radii(boxes[:, :n]) > 4 * self._thinnest,
+                np.diff(self.grid.tiles(boxes[:, n:]))[..., 0] > 1,
+            ]
         )
         useful = np.where(can_split, scores, -1)
         tile = (np.abs(slab[:, 1:-1]) * self.grid.step / balls.rad[:, n:]).sum(1)
@@ -60,17 +65,23 @@ class Pruner:
         done = keep & ((slab[:, -1] < tile / 2) | (is_tile & is_resolved))
         again = keep & ~done & (np.where(can_split, shrinkage, 0) < 1 / 2).all(1) & can_split.any(1)
         split = keep & ~done & ~again
-        children = np.concatenate([boxes[again], self._halves(boxes[split], useful[split].argmax(1))])
+        children = np.concatenate(
+            [boxes[again], self._halves(boxes[split], useful[split].argmax(1))]
+        )
         return Outcome(children, self._marks(boxes[done], balls[done], slab[done]), boxes[done])
 
-    def _contracted(self, boxes: Floats, balls: Ball, terms: Floats, balanced: Floats) -> tuple[Floats, Mask]:
+    def _contracted(
+        self, boxes: Floats, balls: Ball, terms: Floats, balanced: Floats
+    ) -> tuple[Floats, Mask]:
         """The part of each box that may hold an event, and whether there is one."""
         n, sides = self.n, boxes.shape[1]
         moving = balanced[:, :, 1:]
         rows = (approximate_inverse(moving @ moving.mT) @ moving[:, :, :sides]).mT
         combined, rounding = _combined(rows, terms)
         own = np.diagonal(combined[:, :, 1:], 0, 1, 2)
-        others = np.where(np.eye(sides, terms.shape[2] - 1, dtype=bool), 0, np.abs(combined[:, :, 1:]))
+        others = np.where(
+            np.eye(sides, terms.shape[2] - 1, dtype=bool), 0, np.abs(combined[:, :, 1:])
+        )
         rest = Ball(-combined[:, :, 0], inflate(others.sum(2) + rounding, terms.shape[2]))
         lower, upper = (rest * Ball.exact(own).reciprocal() * balls.rad + balls.mid).ends
         keep = np.asarray(((lower <= boxes[..., 1]) & (upper >= boxes[..., 0])).all(1))
@@ -79,7 +90,9 @@ class Pruner:
         shrunk[:, n:] = self.grid.boxes(self.grid.tiles(shrunk[:, n:]))
         return shrunk, keep & (shrunk[..., 0] < shrunk[..., 1]).all(1)
 
-    def _scores(self, boxes: Floats, balanced: Floats, error_by_side: Floats, shrinkage: Floats) -> Floats:
+    def _scores(
+        self, boxes: Floats, balanced: Floats, error_by_side: Floats, shrinkage: Floats
+    ) -> Floats:
         """How much cutting each side would help."""
         sides = boxes.shape[1]
         sizes = radii(boxes) / self._scale
@@ -150,6 +163,10 @@ def _slab(terms: Floats, balanced: Floats, inputs: int, sides: int) -> Floats:
     unwanted = np.delete(balanced, parameters, 2)[:, :, 1:]
     rows = (approximate_inverse(unwanted @ unwanted.mT) @ balanced[:, :, parameters]).mT
     best = np.nan_to_num(np.diagonal(rows @ balanced[:, :, parameters], 0, 1, 2)).argmax(1)
-    combined, rounding = (part[:, 0] for part in _combined(rows[np.arange(len(best)), best, None], terms))
+    combined, rounding = (
+        part[:, 0] for part in _combined(rows[np.arange(len(best)), best, None], terms)
+    )
     error = np.abs(np.delete(combined, parameters, 1)[:, 1:]).sum(1) + rounding
-    return np.column_stack([combined[:, 0], combined[:, parameters], inflate(error, terms.shape[2])])
+    return np.column_stack(
+        [combined[:, 0], combined[:, parameters], inflate(error, terms.shape[2])]
+    )

@@ -13,7 +13,8 @@ from symmorse.families.symbols import symbols_of
 from symmorse.lazy import sympy
 from symmorse.networks import Network
 from symmorse.statements.conditions import RELATIONS
-from symmorse.statements.theorem import Case, Condition, Step, Theorem
+from symmorse.statements.proofs import Step
+from symmorse.statements.theorem import Case, Condition, Theorem
 from symmorse.verdict import Evidence, Verdict, all_of, proved, undecided
 
 _STEPS_PER_CONDITION = 1_000_000
