@@ -10,12 +10,14 @@ from symmorse.budget import Budget, OutOfReach
 from symmorse.enclosure.rounding import quiet
 from symmorse.families.lifting import lifted
 from symmorse.families.line import Line
+from symmorse.families.symbols import require_no_symbols
 from symmorse.morse.result import CriticalPoints
 from symmorse.networks import Network, has_flow, layered
 
 
 def with_rational_weights(network: Network) -> Network:
-    """The same map, with a neuron for each irrational weight."""
+    """The same map, with a neuron for each irrational weight. Symbols are refused."""
+    require_no_symbols(network, "this needs numbers, so substitute some")
     return lifted(network, ()).on(network.domain) if network.is_symbolic else network
 
 
