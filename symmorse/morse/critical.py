@@ -12,11 +12,11 @@ from symmorse.enclosure import jet_at, values_at
 from symmorse.enclosure.boxes import BoxEnclosure
 from symmorse.enclosure.layers import alternating_layers
 from symmorse.enclosure.rounding import Ball, quiet
-from symmorse.exact import float_above, float_below, float_bounds, nearest_float
+from symmorse.exact import float_bounds
 from symmorse.morse import schedule
 from symmorse.morse.constant import is_constant
 from symmorse.morse.pointwise import require_scalar
-from symmorse.morse.result import Bounds, CriticalPoint, CriticalPoints, MorseClass
+from symmorse.morse.result import Bounds, CriticalPoints, MorseClass
 from symmorse.morse.search import search_mlp
 from symmorse.morse.structure.arguments import solve
 from symmorse.morse.structure.bounds import (
@@ -195,7 +195,7 @@ def _reported(network: MLP, findings: Findings) -> CriticalPoints:
             notes.append(_GIVE_A_DOMAIN)
         elif network.inputs > FEW_INPUTS:
             notes.append(_TAKE_A_SLICE)
-    points = map(_critical_point, findings.points, _values(network, findings.points), strict=False)
+    points = map(Point.reported, findings.points, _values(network, findings.points), strict=False)
     return CriticalPoints(
         network,
         morse_class,
@@ -218,12 +218,3 @@ def _values(network: MLP, points: Sequence[Point]) -> list[Bounds]:
         return [float_bounds(values_at(network, point.balls, PRECISION)[0]) for point in points]
     values = BoxEnclosure(network).values(Ball.of_arbs([point.balls for point in points]))[:, 0]
     return list(zip(values.lower.tolist(), values.upper.tolist(), strict=True))
-
-
-def _critical_point(point: Point, value: Bounds) -> CriticalPoint:
-    if point.exact is None:
-        x, box = tuple(map(float, point.balls)), tuple(map(float_bounds, point.balls))
-    else:
-        x = tuple(map(nearest_float, point.exact))
-        box = tuple((float_below(t), float_above(t)) for t in point.exact)
-    return CriticalPoint(x, box, point.index, value, point.exact)

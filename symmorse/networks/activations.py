@@ -288,6 +288,10 @@ class _Kinked(Activation):
     def smoothness(self) -> float:
         """The largest k for which it is Cᵏ."""
 
+    @property
+    def curvature(self) -> Interval:
+        return Interval.closed(0, None) if self.has_kink and self.alpha <= 1 else self.bounds(2)
+
     def asymptote(self, side: int) -> Asymptote | None:
         slope = 1 if side > 0 else self.alpha
         return Asymptote(slope, 0, 1, lambda _: (arb(0), arb(0))) if self.has_kink else None
@@ -411,10 +415,6 @@ class Elu(_Kinked):
     @property
     def is_ramp(self) -> bool:
         return self.alpha <= 1
-
-    @property
-    def curvature(self) -> Interval:
-        return Interval.closed(0, None) if self.alpha <= 1 else LINE
 
     def asymptote(self, side: int) -> Asymptote | None:
         if side > 0:

@@ -114,9 +114,7 @@ class OutputFormula:
     def reported(self, point: Point) -> CriticalPoint:
         with working_precision(PRECISION):
             at_point = dict(zip(map(str, self.x), point.balls, strict=True))
-            value = float_bounds(enclose_expression(self.expression, at_point))
-            box = tuple(map(float_bounds, point.balls))
-        return CriticalPoint(tuple(map(float, point.balls)), box, point.index, value, point.exact)
+            return point.reported(float_bounds(enclose_expression(self.expression, at_point)))
 
 
 def rational_span(vector: Sequence[Any]) -> Matrix:

@@ -9,9 +9,17 @@ from fractions import Fraction
 
 from flint import arb
 
-from symmorse.exact import Vector, ball, fraction
+from symmorse.exact import (
+    Vector,
+    ball,
+    float_above,
+    float_below,
+    float_bounds,
+    fraction,
+    nearest_float,
+)
 from symmorse.exact.intervals import LINE, Interval
-from symmorse.morse.result import CriticalPoint, FloatBox
+from symmorse.morse.result import Bounds, CriticalPoint, FloatBox
 from symmorse.morse.structure.bounds import Region
 from symmorse.networks import Box
 
@@ -35,6 +43,14 @@ class Point:
     @staticmethod
     def of(point: CriticalPoint) -> Point:
         return Point(balls_of(point.box), point.index, point.exact)
+
+    def reported(self, value: Bounds) -> CriticalPoint:
+        if self.exact is None:
+            x, box = tuple(map(float, self.balls)), tuple(map(float_bounds, self.balls))
+        else:
+            x = tuple(map(nearest_float, self.exact))
+            box = tuple((float_below(t), float_above(t)) for t in self.exact)
+        return CriticalPoint(x, box, self.index, value, self.exact)
 
     def with_index(self, index: int | None) -> Point:
         return replace(self, index=index)
