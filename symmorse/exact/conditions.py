@@ -21,6 +21,8 @@ ConditionLike = Any
 QUICK_STEPS = 20_000
 """Enough for z3 to see the obvious."""
 
+LONG_NUMBER = 10**9
+
 _SIGNS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥", "<": "<", ">": ">"}
 _RELATION = re.compile(r"(==|!=|<=|>=|[<>=≠≤≥])")
 _SPELLED = {shown: sign for sign, shown in _SIGNS.items()}
@@ -101,14 +103,16 @@ def decided(condition: Any, assumptions: Sequence[Any], budget: Budget) -> Verdi
 
 
 def condition_text(condition: Any) -> str:
-    """Such as "a*d - b*c ≠ 0 and v ≠ 0". `parse_condition` reads back one without brackets."""
+    """Such as "a*d - b*c ≠ 0 and v ≠ 0". A long fraction is rounded, and marked with ≈."""
     text = _text(condition)
     return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
 
 
 def _text(condition: Any) -> str:
     if condition.is_Relational:
-        left, right = map(formula_text, condition.args)
+        long = (x for x in condition.atoms(sympy.Rational) if min(abs(x.p), x.q) > LONG_NUMBER)
+        short = {x: sympy.sign(x) * sympy.Symbol(f"≈{sympy.Float(abs(x), 7)}") for x in long}
+        left, right = (formula_text(side.xreplace(short)) for side in condition.args)
         return f"{left} {_SIGNS[condition.rel_op]} {right}"
     if isinstance(condition, sympy.And | sympy.Or):
         parts = (_text(p) if p.is_Relational else f"({_text(p)})" for p in condition.args)

@@ -9,7 +9,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from symmorse.budget import Budget, OutOfReach, bounded
-from symmorse.exact.conditions import QUICK_STEPS, decided
+from symmorse.exact.conditions import LONG_NUMBER, QUICK_STEPS, decided
 from symmorse.exact.formulas import sign_of
 from symmorse.exact.matrix import Matrix
 from symmorse.exact.reals import implies
@@ -92,10 +92,23 @@ def _some_minor(M: Any, size: int) -> Any:
 
 
 def _nonzero(formula: Any) -> Any:
-    """Factor by factor, each with whole coefficients."""
+    """Factor by factor."""
     powers = sympy.Mul.make_args(sympy.factor(formula))
     factors = (p.base if p.is_Pow and p.exp.is_Integer else p for p in powers if not p.is_Rational)
-    return sympy.And(*(sympy.Ne(factor, 0, evaluate=False) for factor in factors))
+    return sympy.And(*map(_differs, factors))
+
+
+def _differs(factor: Any) -> Any:
+    """Solved for its symbol if it is linear in just one, and scaled if its numbers are long."""
+    if (
+        len(factor.free_symbols) == 1
+        and (slope := factor.diff(*factor.free_symbols)).is_Rational
+        and slope
+    ):
+        (x,) = factor.free_symbols
+        return sympy.Ne(x, sympy.expand(x - factor / slope), evaluate=False)
+    largest = max(map(abs, factor.as_coefficients_dict().values()))
+    return sympy.Ne(factor / largest if largest > LONG_NUMBER else factor, 0, evaluate=False)
 
 
 def _without_the_obvious(condition: Any) -> Any:

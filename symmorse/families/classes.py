@@ -75,7 +75,7 @@ def _representatives(found: Diagram) -> dict[MorseClass, Member]:
     members = {}
     for kind in sorted({cell.morse_class for cell in found.cells}):
         boxes = np.array([cell.box for cell in found.cells if cell.morse_class == kind])
-        sides = boxes[radii(boxes).prod(1).argmax()].tolist()
+        sides = boxes[(radii(boxes) / radii(boxes).max(0)).min(1).argmax()].tolist()
         values = dict(zip(found.symbols, map(_simple_number, sides), strict=True))
         members[kind] = Member(values, kind, member(found.network, values))
     return members

@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -22,10 +22,10 @@ from symmorse.errors import InputError
 from symmorse.exact import Floats, Vector
 from symmorse.families.equations import Equations, FlowEquations, GraphEquations
 from symmorse.families.events import Marks, Space, search_events
-from symmorse.families.gaps import gaps_between, slopes_at_walls
+from symmorse.families.gaps import EventFormulas, Gaps, slopes_at_walls
 from symmorse.families.grid import TILES_PER_SIDE, Grid, union
 from symmorse.families.lifting import lifted
-from symmorse.families.line import Line
+from symmorse.families.line import Line, LineEquations
 from symmorse.families.members import critical_points_of_member
 from symmorse.families.result import Cause, Cell, Counts, Diagram, Gap, class_of, counts_of
 from symmorse.families.symbols import member
@@ -76,7 +76,8 @@ class _Family:
             raise OutOfReach(f"a search takes at most {MAX_TAYLOR_INPUTS} inputs and symbols")
         line = None if network.domain else self._line()
         self._require_morse_member(budget.share(1 / 2))
-        equations = partial(_equations, lifted(network, self.names), n)
+        equations = partial(_equations, lifted(network, self.names), n, line)
+        formulas: EventFormulas
         if line is None:
             assert network.domain
             space, marks = Space(equations, rounded_outward(network.domain), grid), []
@@ -90,12 +91,13 @@ class _Family:
             raise OutOfReach(f"the domain reaches beyond {_LARGEST:g}")
         searching = budget.share(0.85)
         marks += search_events(space, line is None, searching)
-        stop = searching.reason if searching.exhausted else None
+        stop = _reason(searching, budget)
         budget = Budget(_GRACE_SECONDS) if budget.interrupted else budget
         cells = sorted(self._cells(marks, budget), key=lambda cell: cell.box)
-        gaps = ()
+        gaps: tuple[Gap, ...] = ()
         if len(self.names) == 1:
-            gaps = gaps_between(cells, marks, space, formulas, *self.names, budget)
+            boundary = Cause.INFINITY if line else Cause.WALL
+            gaps = Gaps(space, marks, boundary, formulas, self.names[0]).between(cells, budget)
         stop = stop or (budget.reason if budget.exhausted else None)
         reason = "no critical point is degenerate, or leaves the domain, within a cell"
         verdict = undecided(stop) if stop else proved(reason, Evidence.ENCLOSURE)
@@ -165,10 +167,21 @@ class _Family:
         return min(1.0, grid.share(grid.complement(covered)) * float(excess) * (1 + 1e-9))
 
 
-def _equations(network: Network, inputs: int, region: Floats, budget: Budget) -> Equations:
+def _reason(share: Budget, whole: Budget) -> str | None:
+    """Why the search stopped short. The rest of the time is kept for counting."""
+    if not share.exhausted:
+        return None
+    return (
+        whole.reason
+        if whole.exhausted
+        else f"the {'time' if share.steps_left else 'step'} limit was reached"
+    )
+
+
+def _equations(
+    network: Network, inputs: int, line: Line | None, region: Floats, budget: Budget
+) -> Equations:
     if has_flow(network):
         return FlowEquations(network, inputs, region, budget)
-    return _graph_equations(Graph.of(network), inputs)
-
-
-_graph_equations = lru_cache(maxsize=2)(GraphEquations)
+    graph = Graph.of(network)
+    return LineEquations(graph, line) if line else GraphEquations(graph, inputs)

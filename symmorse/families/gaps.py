@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb
 
 from symmorse.budget import Budget, bounded
 from symmorse.enclosure.box_sets import as_balls, centres, joined
+from symmorse.enclosure.rounding import Indices
 from symmorse.exact import Floats
 from symmorse.exact.formulas import enclose, sign_of
 from symmorse.families.events import Marks, Space
@@ -29,48 +30,50 @@ _MOST_FORMULA_WEIGHTS = 24
 _CALLS_TO_SOLVE = 400_000
 
 
-def gaps_between(
-    cells: Sequence[Cell],
-    marks: Sequence[Marks],
-    space: Space,
-    formulas: EventFormulas,
-    name: str,
-    budget: Budget,
-) -> tuple[Gap, ...]:
-    """The cells are in order."""
-    ((low, high),) = space.grid.region.tolist()
-    gaps = []
-    for before, after in zip([None, *cells], [*cells, None], strict=True):
-        ends = before.box[0][1] if before else low, after.box[0][0] if after else high
-        if ends[0] < ends[1]:
-            differ = bool(before and after and before.indices != after.indices)
-            gaps.append(_gap(ends, differ, marks, space, formulas, symbol(name), budget))
-    return tuple(gaps)
+class Gaps(NamedTuple):
+    """What the search left behind, from which each gap is explained."""
 
+    space: Space
+    marks: Sequence[Marks]
+    boundary: Cause
+    """How a point can leave the domain."""
+    formulas: EventFormulas
+    name: str
 
-def _gap(
-    ends: Bounds,
-    differ: bool,
-    marks: Sequence[Marks],
-    space: Space,
-    formulas: EventFormulas,
-    p: Any,
-    budget: Budget,
-) -> Gap:
-    """Counts that differ prove an event; if all marks have one cause, it is of that cause."""
-    ((start, stop),) = space.grid.runs(np.array([[ends]]))
-    here = [m for m in marks if ((m.runs[:, 0] < stop) & (start < m.runs[:, 1])).any()]
-    if len(causes := {m.cause for m in here}) != 1 or causes == {Cause.UNDECIDED}:
-        return Gap(ends, Cause.UNDECIDED)
-    (cause,) = causes
-    spots = joined((m.spots for m in here), len(space.domain) + 1)
-    spots = spots[(spots[:, -1, 0] <= ends[1]) & (ends[0] <= spots[:, -1, 1])]
-    near = tuple(centres(spots[0, :-1]).tolist()) if len(spots) and differ else None
-    if cause is Cause.DEGENERATE:
-        is_fold = differ and _is_smooth_curve(spots, space, budget)
-        return Gap(ends, Cause.FOLD if is_fold else cause if differ else Cause.UNDECIDED, near=near)
-    exact = _only_zero(formulas(np.array([ends])), p, ends, budget)
-    return Gap(ends, cause if differ else Cause.UNDECIDED, exact, near)
+    def between(self, cells: Sequence[Cell], budget: Budget) -> tuple[Gap, ...]:
+        """The cells are in order."""
+        ((low, high),) = self.space.grid.region.tolist()
+        gaps = []
+        for before, after in zip([None, *cells], [*cells, None], strict=True):
+            ends = before.box[0][1] if before else low, after.box[0][0] if after else high
+            if ends[0] < ends[1]:
+                change = np.subtract(after.indices, before.indices) if before and after else [0]
+                gaps.append(self._explained(ends, np.array(change), budget))
+        return tuple(gaps)
+
+    def _explained(self, ends: Bounds, change: Indices, budget: Budget) -> Gap:
+        """Counts that change prove an event, and if all marks have one cause it is of that cause.
+
+        Only a point that leaves the domain can change the alternating sum, which is a degree.
+        """
+        ((start, stop),) = self.space.grid.runs(np.array([[ends]]))
+        here = [m for m in self.marks if ((m.runs[:, 0] < stop) & (start < m.runs[:, 1])).any()]
+        causes, exact = {m.cause for m in here}, None
+        if causes == {self.boundary}:
+            exact = _only_zero(self.formulas(np.array([ends])), symbol(self.name), ends, budget)
+        changes_degree = change[::2].sum() != change[1::2].sum() and Cause.UNDECIDED not in causes
+        if changes_degree and self.boundary in causes:
+            causes = {self.boundary}
+        if len(causes) != 1 or not change.any():
+            return Gap(ends, Cause.UNDECIDED, exact)
+        (cause,) = causes
+        spots = joined((m.spots for m in here if m.cause is cause), len(self.space.domain) + 1)
+        spots = spots[(spots[:, -1, 0] <= ends[1]) & (ends[0] <= spots[:, -1, 1])]
+        if cause is Cause.DEGENERATE and _is_smooth_curve(spots, self.space, budget):
+            cause = Cause.FOLD
+        return Gap(
+            ends, cause, exact, tuple(centres(spots[0, :-1]).tolist()) if len(spots) else None
+        )
 
 
 def _is_smooth_curve(spots: Floats, space: Space, budget: Budget) -> bool:

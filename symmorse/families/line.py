@@ -13,15 +13,16 @@ from symmorse.enclosure.box_sets import as_balls, centres
 from symmorse.enclosure.layers import alternating_layers
 from symmorse.enclosure.rounding import Ball, Mask
 from symmorse.exact import Floats
+from symmorse.families.equations import GraphEquations, System
 from symmorse.families.grid import Grid, Runs, union
 from symmorse.families.symbols import symbol
 from symmorse.families.tails import Findings, Tail
-from symmorse.networks import MLP
+from symmorse.networks import MLP, Graph
 
-_DOUBLINGS = 10
+_DOUBLINGS, _RUNGS = 10, 4
 _SMALL_SHARE = {1: 1e-6, 2: 4e-3, 3: 5e-2}
 """By the number of parameters, what a few events leave open; longer tails would gain nothing."""
-_FIRST_BOXES, _BATCH = 64, 4096
+_FIRST_BOXES, _BATCH, _WORTH_A_TAIL = 64, 4096, 32
 
 
 class Reach(NamedTuple):
@@ -61,7 +62,7 @@ class Line:
             marked = self._marked(grid, start, budget)
             tried.append((grid.share(marked), Reach(start, marked)))
             shares = [share for share, _ in tried]
-            is_stuck = len(tried) > 2 and 0.9 * shares[-3] < shares[-1] < 1 / 4
+            is_stuck = len(tried) > 2 and 0.9 * shares[-3] < shares[-1] and min(shares) < 1 / 4
             if shares[-1] < _SMALL_SHARE[len(grid.region)] or is_stuck:
                 break
         least = min(share for share, _ in tried)
@@ -86,12 +87,38 @@ class Line:
         left, right = (tail(boxes, start).is_quiet for tail in self._tails)
         return left & right
 
+    def has_no_degenerate_point(self, boxes: Ball) -> Mask:
+        """For boxes of (x, parameters): whether that holds from each one outward."""
+        cleared = np.zeros(boxes.shape[0], bool)
+        for tail, start in zip(self._tails, (-boxes.upper[:, 0], boxes.lower[:, 0]), strict=True):
+            if (far := start > 0).any():
+                # A rate that depends on a parameter is blurred by a late start, so try earlier.
+                starts = np.outer(4.0 ** -np.arange(_RUNGS), start[far]).ravel()
+                found = tail(Ball.concatenate([boxes[far, 1:]] * _RUNGS), starts)
+                cleared[far] = (found.is_empty | found.is_regular).reshape(_RUNGS, -1).any(0)
+        return cleared
+
     def leading_coefficients(self, box: Floats, start: float) -> list[Any] | None:
         """Formulas whose zeros are the only events of the tails in a box of parameters."""
         found: list[Findings] = [tail(as_balls(box[None]), start) for tail in self._tails]
         if not all(side.is_quiet[0] or side.is_regular[0] for side in found):
             return None
         return [side.leading[0] for side in found if not side.is_quiet[0]]
+
+
+class LineEquations(GraphEquations):
+    """Far out, a tail clears at once what would take Taylor models many boxes."""
+
+    def __init__(self, graph: Graph, line: Line) -> None:
+        super().__init__(graph, 1)
+        self._line = line
+
+    def system(self, boxes: Ball, on_wall: bool) -> System:
+        found = super().system(boxes, on_wall)
+        if len(found.alive) < _WORTH_A_TAIL:
+            return found
+        left = ~self._line.has_no_degenerate_point(boxes[found.alive])
+        return System(found.alive[left], found.terms[left], found.error_by_side[left])
 
 
 def _cut(grid: Grid, boxes: Floats, count: int) -> Floats:

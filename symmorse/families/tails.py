@@ -21,7 +21,7 @@ from symmorse.enclosure.activations import kernel_of
 from symmorse.enclosure.elementary import exp_range
 from symmorse.enclosure.layers import alternating_layers
 from symmorse.enclosure.rounding import Ball, Mask, inflate
-from symmorse.exact import float_bounds
+from symmorse.exact import Floats, float_bounds
 from symmorse.exact.formulas import enclose
 from symmorse.families.symbols import symbol
 from symmorse.lazy import sympy
@@ -65,12 +65,14 @@ class Tail:
             raise OutOfReach(f"too little is known of {min(unknown)} far out")
         self.is_shallow = len(layers) == 2 and sigmas <= _SERIES.keys()
 
-    def __call__(self, boxes: Ball, start: float) -> Findings:
+    def __call__(self, boxes: Ball, start: Floats | float) -> Findings:
+        """`start` is R, which may differ from box to box."""
         count = boxes.shape[0]
+        starts = np.broadcast_to(start, count)
         found = Findings(*np.zeros((3, count), bool), np.full(count, None))
         waiting = np.arange(count)
         while len(waiting):  # once for each pattern of signs
-            batch = _Batch(self, boxes[waiting], start)
+            batch = _Batch(self, boxes[waiting], starts[waiting])
             parts = batch.by_series() if self.is_shallow else batch.by_asymptotes()
             for whole, part in zip(found, parts, strict=True):
                 whole[waiting] = part if whole.dtype == object else part & batch.is_valid
@@ -89,7 +91,7 @@ class _Line(NamedTuple):
 class _Batch:
     """The first box chooses the side to which each neuron saturates."""
 
-    def __init__(self, tail: Tail, boxes: Ball, start: float) -> None:
+    def __init__(self, tail: Tail, boxes: Ball, start: Floats) -> None:
         self.tail, self.start, self.count = tail, start, boxes.shape[0]
         self.agrees, self.is_valid = np.ones((2, self.count), bool)
         self._values = {s: boxes[:, k] for k, s in enumerate(tail.symbols)}

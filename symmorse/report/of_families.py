@@ -57,6 +57,10 @@ def shares_by_counts(diagram: Diagram) -> dict[Counts, float]:
     return dict(sorted(shares.items(), key=lambda item: -item[1]))
 
 
+def open_percentage(diagram: Diagram) -> str:
+    return f"{_rounded(100 * diagram.open_share, 2, ROUND_CEILING)}%"
+
+
 @outline_of.register(FamilyAnalysis)
 def of_family(result: FamilyAnalysis) -> Outline:
     found = (
@@ -135,8 +139,8 @@ def of_diagram(diagram: Diagram) -> Outline:
     if not diagram.cells:
         text = f"No cell is proved for {ranges}."
     elif diagram.open_share:
-        share = _rounded(100 * diagram.open_share, 2, ROUND_CEILING)
-        text = f"Critical points are counted for {ranges}, except on at most {share}% of that."
+        share = open_percentage(diagram)
+        text = f"Critical points are counted for {ranges}, except on at most {share} of that."
     else:
         text = f"Critical points are counted for all of {ranges}."
     answer: list[Cell] = [

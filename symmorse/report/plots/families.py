@@ -15,7 +15,7 @@ from symmorse.enclosure.box_sets import rounded_outward
 from symmorse.families.branches import branches
 from symmorse.families.result import Cause, Counts, Diagram
 from symmorse.report import notation
-from symmorse.report.of_families import counts_text, shares_by_counts
+from symmorse.report.of_families import counts_text, open_percentage, shares_by_counts
 from symmorse.report.plots import style
 from symmorse.report.plots.panels import Panel, panels
 
@@ -97,5 +97,5 @@ def draw_phases(diagram: Diagram, ax: Axes) -> None:
     )
     ax.set(xlim=region[0], ylim=region[1], xlabel=diagram.symbols[0], ylabel=diagram.symbols[1])
     ax.set_title(f"Critical points{where}")
-    label = f"left open: {100 * diagram.open_share:.2g}%"
+    label = f"left open: {open_percentage(diagram)}"
     _legend(ax, looks, [Patch(facecolor="white", edgecolor=style.GREY, label=label)])
