@@ -52,6 +52,13 @@ def test_a_hidden_zero_does_not_widen_the_range():
     assert activation({"expr": f"tanh(t) + t*{ZERO}"}).range in (None, Interval(-1, 1))
 
 
+def test_a_term_is_bounded_only_past_its_peak():
+    def values(start):
+        return Tail.variable(Interval(F(start))).inside(Expression.parse("t**9*exp(-t)")).values
+
+    assert 47_000 in values(1) and values(30).high < 2
+
+
 def holds(tail, x, value):
     """Whether every claim about the tail is consistent with its value at x."""
     s = ball(x * tail.on.side)

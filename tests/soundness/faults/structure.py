@@ -41,6 +41,13 @@ FAULTS = [
         "tests/networks/test_tails.py -k limits",
     ),
     Fault(
+        "a tail is bounded before its terms decrease",
+        "symmorse/networks/tails.py",
+        " and power + self.low * rate <= 0",
+        "",
+        "tests/networks/test_tails.py -k peak",
+    ),
+    Fault(
         "a root on a cut is lost",
         FOLDER + "real_roots.py",
         "yield cut, cut",
