@@ -16,7 +16,7 @@ from symmorse.calculus import Derivation
 from symmorse.errors import InputError
 from symmorse.exact import Matrix, Vector
 from symmorse.examples import example
-from symmorse.exercises import Sheet, exercises
+from symmorse.sheets import Sheet, exercises
 from symmorse.morse import CriticalPoint, CriticalPoints, MorseClass
 from symmorse.networks import (
     MLP,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from symmorse.exercises import Sheet
+from symmorse.sheets import Sheet
 from symmorse.report import notation
 from symmorse.report.data import as_data
 from symmorse.report.outline import Formula, Outline, Prose, Section, outline_of

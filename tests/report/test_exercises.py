@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 import symmorse
-from symmorse.exercises import TOPICS
+from symmorse.sheets import TOPICS
 from tests.commands import run
 
 
@@ -18,7 +18,7 @@ def test_the_engines_confirm_each_solution(topic):
 
 
 def test_a_solution_that_the_engines_deny_is_never_printed(monkeypatch):
-    monkeypatch.setattr("symmorse.exercises.landscapes._indices", lambda _: [7])
+    monkeypatch.setattr("symmorse.sheets.landscapes._indices", lambda _: [7])
     with pytest.raises(AssertionError, match="do not confirm"):
         symmorse.exercises(topics=["critical-points"])
 

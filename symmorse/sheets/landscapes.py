@@ -4,7 +4,7 @@ from fractions import Fraction
 from random import Random
 
 from symmorse import morse
-from symmorse.exercises.problem import Problem, combination, coordinates, number, unimodular
+from symmorse.sheets.problem import Problem, combination, coordinates, number, unimodular
 from symmorse.networks import MLP, Graph, Input, Layer, Network, NeuralODE
 
 _KINDS = ("a minimum", "a saddle", "a maximum")

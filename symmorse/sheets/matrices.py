@@ -7,7 +7,7 @@ from random import Random
 from symmorse import morse
 from symmorse.enclosure import jacobian_at
 from symmorse.exact import Matrix, ball
-from symmorse.exercises.problem import Problem, number
+from symmorse.sheets.problem import Problem, number
 from symmorse.networks import MLP
 
 

@@ -6,8 +6,8 @@ from itertools import cycle, islice
 from random import Random
 
 from symmorse.errors import InputError, quoted
-from symmorse.exercises import classes, landscapes, matrices
-from symmorse.exercises.problem import Problem
+from symmorse.sheets import classes, landscapes, matrices
+from symmorse.sheets.problem import Problem
 from symmorse.runtime import isolated
 
 TOPICS: dict[str, Callable[[Random], Problem]] = {

@@ -4,7 +4,7 @@ from random import Random
 
 from symmorse.analysis import betti_numbers
 from symmorse.exact import Matrix
-from symmorse.exercises.problem import Problem, combination, coordinates, number, unimodular
+from symmorse.sheets.problem import Problem, combination, coordinates, number, unimodular
 from symmorse.networks import MLP, Layer
 from symmorse.regions import decision_regions
 
