@@ -1,22 +1,28 @@
 """symmorse: a proof-assistant companion for the geometry of neural networks."""
 
-from symmorse import calculus, enclosure, exact, morse, regions
+from symmorse import calculus, enclosure, exact, families, morse, regions, topology
 from symmorse.analysis import (
     Analysis,
     Evaluation,
+    Shape,
     analyze,
+    barcode,
+    betti_numbers,
     critical_points,
     decision_regions,
     derive,
     evaluate,
+    extrema,
     path,
+    sample_groups,
 )
+from symmorse.analysis.families import FamilyAnalysis, stable_radius
 from symmorse.budget import Budget
 from symmorse.calculus import Derivation
 from symmorse.errors import InputError
 from symmorse.exact import Matrix, Vector
 from symmorse.examples import example
-from symmorse.sheets import Sheet, exercises
+from symmorse.families.result import Diagram, Stability
 from symmorse.morse import CriticalPoint, CriticalPoints, MorseClass
 from symmorse.networks import (
     MLP,
@@ -37,6 +43,7 @@ from symmorse.networks import (
 )
 from symmorse.regions import DecisionPath, DecisionRegions
 from symmorse.report import LayerByLayer, as_data, as_latex, plot, save_html, save_plot, show
+from symmorse.sheets import Sheet, exercises
 from symmorse.statements import (
     KK,
     LP,
@@ -54,8 +61,11 @@ from symmorse.statements import (
     search,
     strategies,
 )
+from symmorse.statements.proofs import ByProve, InCoq, OnExample, Symbolically
 from symmorse.statements.proving import ProofAttempt, prove
+from symmorse.statements.theorem import Definition
 from symmorse.surveys import Survey, survey
+from symmorse.topology import Barcode, BettiNumbers, CriticalCells, Extrema, SampleGroups
 from symmorse.verdict import Evidence, Verdict, proved, refuted, undecided
 
 __all__ = [
@@ -65,19 +75,28 @@ __all__ = [
     "Activation",
     "Analysis",
     "Architecture",
+    "Barcode",
+    "BettiNumbers",
     "Box",
     "Budget",
+    "ByProve",
     "Case",
+    "CriticalCells",
     "CriticalPoint",
     "CriticalPoints",
     "DecisionPath",
     "DecisionRegions",
+    "Definition",
     "Derivation",
+    "Diagram",
     "Erratum",
     "Evaluation",
     "Evidence",
+    "Extrema",
     "Fact",
+    "FamilyAnalysis",
     "Graph",
+    "InCoq",
     "Input",
     "InputError",
     "Layer",
@@ -86,11 +105,16 @@ __all__ = [
     "MorseClass",
     "Network",
     "NeuralODE",
+    "OnExample",
     "ProofAttempt",
+    "SampleGroups",
+    "Shape",
     "Sheet",
+    "Stability",
     "Standing",
     "Step",
     "Survey",
+    "Symbolically",
     "Theorem",
     "Vector",
     "Verdict",
@@ -99,6 +123,8 @@ __all__ = [
     "architecture",
     "as_data",
     "as_latex",
+    "barcode",
+    "betti_numbers",
     "calculus",
     "check",
     "concatenate",
@@ -112,6 +138,8 @@ __all__ = [
     "exact",
     "example",
     "exercises",
+    "extrema",
+    "families",
     "ledger",
     "load",
     "morse",
@@ -123,12 +151,15 @@ __all__ = [
     "refuted",
     "regions",
     "reproduce",
+    "sample_groups",
     "save",
     "save_html",
     "save_plot",
     "search",
     "show",
+    "stable_radius",
     "strategies",
     "survey",
+    "topology",
     "undecided",
 ]

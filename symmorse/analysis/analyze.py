@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from symmorse import morse, regions
+from symmorse.analysis.families import Assumptions, FamilyAnalysis, Ranges, analyze_family
 from symmorse.analysis.questions import (
     Output,
     chosen_output,
@@ -27,6 +28,7 @@ from symmorse.budget import DEFAULT_SECONDS, Budget, Timeout
 from symmorse.calculus.flows import flow_exists
 from symmorse.errors import InputError
 from symmorse.exact import Matrix, Number, nearest_float, rational
+from symmorse.families.members import with_rational_weights
 from symmorse.morse.flows.constant import flow_is_constant
 from symmorse.morse.result import CriticalPoints, MorseClass
 from symmorse.networks import (
@@ -119,16 +121,24 @@ def analyze(
     level: Number | None = None,
     through: Sequence[Any] = (),
     activation: ActivationLike = None,
+    vary: Ranges = (),
+    assume: Assumptions = (),
+    radius: Number | None = None,
     timeout: Timeout = DEFAULT_SECONDS,
-) -> Analysis:
+) -> Analysis | FamilyAnalysis:
     """Ranks, normal form, the theorems that apply, critical points and decision regions.
 
     `network` is anything that `load` takes. `output` chooses one output or a difference, `level`
     reads a scalar network as two classes (by default at 1/2 after a final sigmoid), and `through`
     restricts it to the line or plane through two or three points. `timeout` bounds the searches;
     the ranks always finish.
+
+    With symbolic weights the answer is about every member of the family that meets `assume`, and
+    `vary` splits ranges of symbols into cells. `radius` asks about all networks that near.
     """
-    given, budget = _prepared(network, domain, through, activation), Budget.of(timeout)
+    given, budget = _restricted(load(network, activation), domain, through), Budget.of(timeout)
+    if given.is_symbolic or vary or assume != () or radius is not None:
+        return analyze_family(given, output, level, vary, assume, radius, budget)
     level = natural_level(given) if level is None else level
     may_need_window = given.domain is None and given.inputs <= _MOST_WINDOW_INPUTS
     whole = _analysis(given, output, level, budget.share(0.6) if may_need_window else budget)
@@ -277,14 +287,11 @@ _SLICE_NOTE = (
 )
 
 
-def _prepared(
-    source: Any, domain: DomainLike, through: Sequence[Any], activation: ActivationLike = None
-) -> Network:
-    network = load(source, activation)
-    if network.is_symbolic:
-        raise InputError(
-            "the weights hold symbols; only `derive` takes those, so substitute numbers"
-        )
+def _prepared(source: Any, domain: DomainLike, through: Sequence[Any]) -> Network:
+    return _restricted(with_rational_weights(load(source)), domain, through)
+
+
+def _restricted(network: Network, domain: DomainLike, through: Sequence[Any]) -> Network:
     if len(through):
         return sliced(network, through, domain)
     return network if domain is None else network.on(domain)

@@ -1,6 +1,7 @@
 """The commands about statements: theorems, check and reproduce."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +13,31 @@ from symmorse.cli import options
 from symmorse.cli.common import emit, read_network, read_point, working
 from symmorse.cli.naming import NAMES, file_of, statement, statement_or_all, users_code
 from symmorse.cli.outputs import Outputs
+from symmorse.report import as_latex
+from symmorse.report.outline import Pages, outline_of
 from symmorse.statements import ledger, theorem_named
+from symmorse.statements.ledger import theorems_named
 
 
 @click.command(epilog=NAMES)
 @statement_or_all
+@options.latex
 @options.plot
+@options.html
 @options.as_json
-def theorems(name: str | None, plot: Path | None, as_json: bool) -> None:
-    """The ledger of statements, or one statement in full."""
-    outputs = Outputs(plot=plot)
-    chosen = [theorem_named(name)] if name else list(ledger())
-    emit(chosen[0] if name else ledger(), chosen, as_json)
-    outputs.write(ledger())
+def theorems(
+    name: str | None, latex: bool, plot: Path | None, html: Path | None, as_json: bool
+) -> None:
+    """The ledger, or one statement with its proof, or a definition."""
+    outputs, picture = Outputs(file_of(name), html=html), Outputs(file_of(name), plot=plot)
+    chosen: Sequence[Any] = list(ledger())
+    if name:
+        definition = ledger().definitions.get(name.upper())
+        chosen = [definition] if definition else theorems_named(name)
+    report = Pages([*map(outline_of, chosen)]) if name else ledger()
+    emit(as_latex(report) if latex else report, chosen, as_json)
+    outputs.write(report)
+    picture.write(ledger())
 
 
 @click.command(epilog=NAMES)
@@ -36,12 +49,16 @@ def theorems(name: str | None, plot: Path | None, as_json: bool) -> None:
 @options.level
 @options.activation
 @options.timeout
+@click.option(
+    "--assume", metavar="CONDITION", multiple=True, help='A condition on symbols, as in "a**2 < 1".'
+)
 @options.html
 @options.as_json
 def check(
     name: str,
     file: Path,
     at: str | None,
+    assume: tuple[str, ...],
     activation: str | None,
     timeout: float | None,
     html: Path | None,
@@ -54,7 +71,7 @@ def check(
     network = subject_of(read_network(file, activation), **question)
     point = {} if at is None else {"x": read_point(network, at, "--at")}
     with working(timeout) as budget, users_code(name):
-        result = statements.check(theorem, network, timeout=budget, **point)
+        result = statements.check(theorem, network, budget, assume, **point)
     emit(result, result, as_json)
     outputs.write(result)
     raise SystemExit(int(result.is_refuted))
@@ -62,20 +79,24 @@ def check(
 
 @click.command(epilog=NAMES)
 @statement_or_all
+@options.latex
+@options.plot
 @options.html
 @options.as_json
-def reproduce(name: str | None, html: Path | None, as_json: bool) -> None:
-    """Recompute the papers' derivations, examples and errata."""
-    outputs = Outputs(file_of(name), html=html)
-    chosen = [theorem_named(name)] if name else list(ledger())
+def reproduce(
+    name: str | None, latex: bool, plot: Path | None, html: Path | None, as_json: bool
+) -> None:
+    """Recompute the papers' derivations, examples, figures and errata."""
+    outputs = Outputs(file_of(name), plot=plot, html=html)
+    chosen = theorems_named(name) if name else list(ledger())
     results = []
     with working(math.inf) as budget, users_code(name):
         for done, theorem in enumerate(chosen):
             budget.report(theorem.id, done / len(chosen))
             results.append(statements.reproduce(theorem))
-    report = results[0] if name else results
-    emit(report, results, as_json)
-    outputs.write(report)
+    report = Pages([*map(outline_of, results)]) if name else results
+    emit(as_latex(report) if latex else report, results, as_json)
+    outputs.write(results[0] if len(results) == 1 else results)
     raise SystemExit(0 if all(result.ok for result in results) else 1)
 
 

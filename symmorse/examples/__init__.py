@@ -9,6 +9,7 @@ from symmorse.networks import Network, load
 def example(name: str) -> Network:
     """A bundled network. On the command line it is `example:NAME`."""
     files = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.json"))}
-    if name not in files:
-        raise InputError(f"no example is called {quoted(name)}; there are {', '.join(files)}")
-    return load(files[name])
+    for known, path in files.items():
+        if known.lower() == name.lower():
+            return load(path)
+    raise InputError(f"no example is called {quoted(name)}; there are {', '.join(files)}")

@@ -16,6 +16,7 @@ from symmorse.report import (  # noqa: F401 (each registers its reports)
     of_search,
     of_statements,
     of_survey,
+    of_theorems,
     of_topology,
 )
 from symmorse.report.data import as_data

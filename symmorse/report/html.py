@@ -15,7 +15,7 @@ from symmorse.files import PathLike, write_text
 from symmorse.networks import NeuralODE
 from symmorse.report import typeset
 from symmorse.report.outline import Formula, Marked, Prose, Table, outline_of, pages_of
-from symmorse.statements import Checks, ledger
+from symmorse.statements import Checks
 
 MOST_DERIVED_WEIGHTS = 300
 
@@ -40,11 +40,10 @@ def _picture(result: Any) -> str | None:
     from symmorse.report.plots import write_picture
     from symmorse.report.plots.panels import panels
 
-    subject = ledger() if isinstance(result, list) else result
-    if not panels(subject):
+    if not panels(result):
         return None
     picture = io.BytesIO()
-    write_picture(subject, picture, "png")
+    write_picture(result, picture, "png")
     return base64.b64encode(picture.getvalue()).decode()
 
 

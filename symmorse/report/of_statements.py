@@ -1,19 +1,27 @@
-"""The reports on statements: the ledger, one theorem, a check, a search and a reproduction."""
+"""The reports on statements: a check, and the parts that all of them share."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from symmorse.exact import Matrix
+from symmorse.exact.conditions import condition_text
+from symmorse.lazy import sympy
 from symmorse.networks import Network
-from symmorse.report import wording
+from symmorse.report import notation, wording
 from symmorse.report.data import as_data
-from symmorse.report.outline import Cell, Formula, Marked, Outline, Section, Table, outline_of
+from symmorse.report.outline import (
+    Cell,
+    Formula,
+    Marked,
+    Outline,
+    Prose,
+    Section,
+    Table,
+    outline_of,
+)
 from symmorse.statements import (
     Check,
     Checks,
-    Ledger,
-    Reproduction,
     Standing,
     Step,
     Theorem,
@@ -25,7 +33,7 @@ def heading(theorem: Theorem) -> str:
     return f"{theorem.id}: {theorem.title}"
 
 
-def _standing(theorem: Theorem) -> Cell:
+def standing_of(theorem: Theorem) -> Cell:
     if theorem.standing == Standing.FALSE:
         return Marked(theorem.standing, Status.REFUTED)
     return Marked(theorem.standing, Status.UNDECIDED) if theorem.erratum else theorem.standing
@@ -33,47 +41,19 @@ def _standing(theorem: Theorem) -> Cell:
 
 def erratum_sections(theorem: Theorem) -> Iterator[Section]:
     if theorem.erratum:
-        rows = [["problem", theorem.erratum.problem], ["correction", theorem.erratum.correction]]
+        problem, correction = map(Prose, theorem.erratum)
+        rows: list[list[Cell]] = [["problem", problem], ["correction", correction]]
         yield Section("Erratum", [Table(rows)])
 
 
-def paragraphs(text: str) -> list[str]:
-    return [" ".join(paragraph.split()) for paragraph in text.split("\n\n") if paragraph.strip()]
+def paragraphs(text: str) -> list[Prose]:
+    return [Prose(" ".join(part.split())) for part in text.split("\n\n") if part.strip()]
 
 
 @outline_of.register(Verdict)
 def of_verdict(verdict: Verdict) -> Outline:
     witness = [] if verdict.witness is None else [shown(verdict.witness)]
     return Outline("", [wording.status(verdict), wording.grounds(verdict), *witness])
-
-
-@outline_of.register(Ledger)
-def of_ledger(theorems: Iterable[Theorem]) -> Outline:
-    rows = [[theorem.id, _standing(theorem), theorem.title] for theorem in theorems]
-    table = Table(rows, ["id", "standing", "claim"])
-    return Outline(wording.counted(len(rows), "statement"), [], [Section("", [table])])
-
-
-@outline_of.register(Theorem)
-def of_theorem(theorem: Theorem) -> Outline:
-    facts: list[list[Cell]] = [
-        ["source", theorem.citation],
-        ["standing", _standing(theorem)],
-        ["also called", ", ".join(theorem.aliases)],
-        ["printed proof uses", ", ".join(theorem.uses)],
-        ["certifies", theorem.certifies or ""],
-    ]
-    sections = [Section("", [Table([row for row in facts if row[1]])])]
-    for title, parts in [
-        ("Setting", theorem.settings),
-        ("Hypotheses", theorem.hypotheses),
-        ("Conclusion", theorem.conclusions),
-    ]:
-        if parts:
-            sections.append(Section(title, [Table([[part.name, part.text] for part in parts])]))
-    return Outline(
-        heading(theorem), paragraphs(theorem.statement), [*sections, *erratum_sections(theorem)]
-    )
 
 
 def _check_answer(check: Check) -> Marked:
@@ -86,6 +66,8 @@ def _check_answer(check: Check) -> Marked:
     if check.applies.is_proved:
         text = "The hypotheses hold" + (f", and {result}." if outcome else ".")
         return Marked(text, outcome or Status.PROVED)
+    if check.proviso is not None:
+        return Marked(f"It applies if {condition_text(check.proviso)}.", Status.UNDECIDED)
     text = "It does not apply" if check.applies.is_refuted else "Whether it applies is undecided"
     alone = f" On its own, {result}." if outcome else ""
     return Marked(f"{text} ({check.applies.reason}).{alone}", Status.UNDECIDED)
@@ -103,73 +85,47 @@ def of_checks(result: Checks) -> Outline:
         conclusion = [check.conclusion] if check.conclusion else []
         for title, findings in [("Hypotheses", check.conditions), ("Conclusion", conclusion)]:
             rows: list[list[Cell]] = [
-                [name, wording.status(verdict), f"{meaning}\n{wording.grounds(verdict)}"]
+                [
+                    name,
+                    wording.status(verdict),
+                    f"{notation.plain(meaning)}\n{wording.grounds(verdict)}",
+                ]
                 for name, meaning, verdict in findings
             ]
             sections += [Section(prefix + title, [Table(rows)])] if rows else []
         if check.derivation:
-            sections.append(Section(prefix + "Derivation", [_steps(check.derivation)]))
+            sections.append(Section(prefix + "Derivation", [steps_table(check.derivation)]))
     nothing = ["This network gives no case of the statement."]
     return Outline(heading(theorem), answer or nothing, [*sections, *erratum_sections(theorem)])
 
 
-def shown(value: Any) -> Cell:
-    is_mathematics = hasattr(value, "free_symbols") or isinstance(value, Network | Matrix)
-    return Formula(value) if is_mathematics else wording.written(value)
+def shown(value: Any, name: str = "") -> Cell:
+    if hasattr(value, "free_symbols") or isinstance(value, Network | Matrix):
+        return Formula(value, "" if isinstance(value, Network) else name)
+    if isinstance(value, list) and value and all(isinstance(part, Matrix) for part in value):
+        return Formula(sympy.Tuple(*(part.to_sympy() for part in value)), name)
+    text = wording.written(value)
+    return Prose(f"${name}$ = {text}" if name else text) if isinstance(value, str) or name else text
 
 
-def _steps(steps: Iterable[Step]) -> Table:
+def steps_table(steps: Iterable[Step]) -> Table:
+    """A step is called computed, never proved: its words may say more than was computed."""
     rows: list[list[Cell]] = []
     for step in steps:
-        failure = "" if step.verdict.is_proved else f" ({step.verdict.reason})"
-        rows.append([wording.status(step.verdict), step.text + failure])
+        verdict, mark = step.verdict, "erratum, " * step.erratum
+        word = Marked(mark + ("computed" if verdict.is_proved else verdict.status), verdict.status)
+        failure = "" if verdict.is_proved else f" ({verdict.reason})"
+        rows.append([mark + "given" if step.is_given else word, Prose(step.text + failure)])
+        named = step.formula if isinstance(step.formula, Mapping) else {"": step.formula}
+        rows += [["", shown(v, str(name))] for name, v in named.items() if _is_printed(v)]
         if step.printed:
-            rows.append(["printed", step.printed])
-        if isinstance(step.formula, Mapping):
-            rows += [[str(name), shown(value)] for name, value in step.formula.items()]
-        elif step.formula is not None:
-            rows.append(["computed" if step.printed else "", shown(step.formula)])
+            rows.append(["the paper has", Prose(step.printed)])
     return Table(rows)
 
 
-def _outcome(result: Reproduction) -> Cell:
-    if result.ok and not result.is_checked:
-        return result.outcome
-    return Marked(result.outcome, Status.PROVED if result.ok else Status.REFUTED)
-
-
-@outline_of.register(Reproduction)
-def of_reproduction(result: Reproduction) -> Outline:
-    theorem = result.theorem
-    sections = [Section(section.title, [_steps(section.steps)]) for section in result.sections]
-    answer = [_outcome(result), theorem.citation, *paragraphs(theorem.statement)[1:]]
-    return Outline(heading(theorem), answer, [*sections, *erratum_sections(theorem)])
-
-
-@outline_of.register(list)
-def of_reproductions(results: Sequence[Reproduction]) -> Outline:
-    tally = Counter(result.outcome for result in results)
-    text = "; ".join(f"{count} {outcome}" for outcome, count in tally.most_common())
-    status = Status.PROVED if all(result.ok for result in results) else Status.REFUTED
-    rows = [[r.theorem.id, _standing(r.theorem), _outcome(r), r.theorem.title] for r in results]
-    table = Table(rows, ["id", "standing", "result", "claim"])
-    answer: list[Cell] = [
-        Marked(f"{text}.", status),
-        "`symmorse reproduce ID` shows the steps of one.",
-    ]
-    return Outline(wording.counted(len(results), "statement"), answer, [Section("", [table])])
-
-
-@as_data.register
-def _theorem(theorem: Theorem) -> Any:
-    copied = ("id", "aliases", "standing", "title", "citation", "statement", "uses", "certifies")
-    return as_data(
-        {key: getattr(theorem, key) for key in copied}
-        | {
-            "hypotheses": [hypothesis.name for hypothesis in theorem.hypotheses],
-            "erratum": theorem.erratum and theorem.erratum._asdict(),
-        }
-    )
+def _is_printed(value: Any) -> bool:
+    """A result is there for its picture."""
+    return value is not None and not hasattr(value, "verdict")
 
 
 @as_data.register
@@ -194,17 +150,7 @@ def _checks(result: Checks) -> Any:
 
 @as_data.register
 def _step(step: Step) -> Any:
-    return as_data({key: getattr(step, key) for key in ("text", "verdict", "printed", "formula")})
-
-
-@as_data.register
-def _reproduction(result: Reproduction) -> Any:
     return as_data(
-        {
-            "id": result.theorem.id,
-            "ok": result.ok,
-            "standing": result.theorem.standing,
-            "outcome": result.outcome,
-            "steps": [step for section in result.sections for step in section.steps],
-        }
+        {key: getattr(step, key) for key in ("verdict", "printed", "erratum")}
+        | {"text": notation.plain(step.text), "given": step.is_given, "formula": step.formula}
     )

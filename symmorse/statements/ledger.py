@@ -17,7 +17,7 @@ from types import ModuleType
 
 from symmorse.errors import InputError, quoted
 from symmorse.lazy import nx
-from symmorse.statements.theorem import Standing, Theorem
+from symmorse.statements.theorem import Definition, Standing, Theorem
 
 CASES = ".cases"
 """A pack's subpackage of this name holds draws and witnesses, which few commands need."""
@@ -26,7 +26,8 @@ CASES = ".cases"
 class Ledger:
     """Statements in the order of their ids. Look one up by id or alias, in any letter case."""
 
-    def __init__(self, theorems: Iterable[Theorem]) -> None:
+    def __init__(self, theorems: Iterable[Theorem], definitions: Iterable[Definition] = ()) -> None:
+        self.definitions = {d.id.upper(): d for d in sorted(set(definitions), key=_paper_order)}
         self._theorems = sorted(dict.fromkeys(theorems), key=_paper_order)
         self._by_name: dict[str, Theorem] = {}
         for theorem in self._theorems:
@@ -43,27 +44,35 @@ class Ledger:
     def __getitem__(self, name: str) -> Theorem:
         if name.upper() in self._by_name:
             return self._by_name[name.upper()]
+        if name.upper() in self.definitions:
+            raise InputError(f"{name} is a definition; `symmorse theorems {name}` shows it")
         close = difflib.get_close_matches(name.upper(), self._by_name, n=4, cutoff=0.75)
         ids = ", ".join(dict.fromkeys(self._by_name[match].id for match in close))
         hint = f"did you mean {ids}?" if ids else "`symmorse theorems` lists them"
         raise InputError(f"no statement is called {quoted(name)}; {hint}")
 
-    def graph(self) -> nx.DiGraph[str]:
-        """An edge leads from each statement to those whose printed proofs use it."""
+    def parts(self, name: str) -> list[Theorem]:
+        """KK-3.25a to KK-3.25d for KK-3.25, after any statement of that very name."""
+        parts = [t for t in self if re.fullmatch(rf"(?i){re.escape(name)}([a-z]|i+)?", t.id)]
+        return parts or [self[name]]
+
+    def graph(self, printed: bool = False) -> nx.DiGraph[str]:
+        """An edge leads from each statement to those whose proofs use it: ours, or the printed."""
         graph: nx.DiGraph[str] = nx.DiGraph()
         for theorem in self:
             graph.add_node(theorem.id, standing=theorem.standing, title=theorem.title)
-            known = (self[name] for name in theorem.uses if name.upper() in self._by_name)
+            names = theorem.uses if printed else theorem.supports
+            known = (self[name] for name in names if name.upper() in self._by_name)
             graph.add_edges_from((support.id, theorem.id) for support in known)
         return graph
 
     def false_supports(self, theorem: Theorem) -> list[Theorem]:
         """The false statements on which its printed proof leans, directly or not."""
-        supports = nx.ancestors(self.graph(), theorem.id)
+        supports = nx.ancestors(self.graph(printed=True), theorem.id)
         return [t for t in self if t.id in supports and t.standing == Standing.FALSE]
 
 
-def _paper_order(theorem: Theorem) -> list[tuple[int, str]]:
+def _paper_order(theorem: Theorem | Definition) -> list[tuple[int, str]]:
     parts = re.findall(r"\d+|[^\W\d]+", theorem.id)
     return [(0, part.zfill(9)) if part.isdigit() else (1, part) for part in parts]
 
@@ -89,7 +98,9 @@ def _packs() -> list[ModuleType]:
 
 @cache
 def ledger() -> Ledger:
-    return Ledger(t for pack in _packs() for module in _modules(pack) for t in theorems_in(module))
+    modules = [module for pack in _packs() for module in _modules(pack)]
+    definitions = (d for module in modules for d in getattr(module, "DEFINITIONS", ()))
+    return Ledger((t for module in modules for t in theorems_in(module)), definitions)
 
 
 @cache
@@ -98,6 +109,11 @@ def attach_cases() -> None:
     for pack in _packs():
         if hasattr(pack, "__path__") and util.find_spec(pack.__name__ + CASES):
             list(_modules(import_module(pack.__name__ + CASES)))
+
+
+def theorems_named(name: str) -> list[Theorem]:
+    """As `theorem_named`, but a number such as KK-3.25 stands for all its parts."""
+    return [theorem_named(name)] if ".py" in name else ledger().parts(name)
 
 
 def theorem_named(name: str) -> Theorem:

@@ -19,9 +19,21 @@ class Step:
     text: str
     claim: Claim
     formula: Any = None
-    """What was computed, for display: a SymPy object, a network or text."""
+    """For display: a SymPy object, a matrix, a network, text, or a dict of them by name."""
     printed: str | None = None
     """What the paper has at this point, in our words."""
+    erratum: bool = False
+    """Whether it shows an error of the paper, rather than the statement itself."""
+    figure: str | None = None
+    """The paper's figure that a picture of `formula`, a network or a result, redraws."""
+    is_given: bool = False
+
+    @staticmethod
+    def given(
+        text: str, formula: Any = None, erratum: bool = False, figure: str | None = None
+    ) -> Step:
+        """Introduces a network, its weights or a notation. It claims nothing."""
+        return Step(text, True, formula, erratum=erratum, figure=figure, is_given=True)
 
     @property
     def verdict(self) -> Verdict:
@@ -43,6 +55,7 @@ class OnExample:
 
     steps: Callable[[], Iterable[Step]]
     assurance: ClassVar = Assurance.EXAMPLE
+    scope: ClassVar = "on an example"
 
 
 @dataclass(frozen=True)
@@ -53,6 +66,10 @@ class Symbolically:
     steps: Callable[[], Iterable[Step]]
     assurance: ClassVar = Assurance.SIZES
 
+    @property
+    def scope(self) -> str:
+        return f"symbolically for {self.sizes}"
+
 
 @dataclass(frozen=True)
 class ByProve:
@@ -62,13 +79,23 @@ class ByProve:
     activation: str = "tanh"
     assurance: ClassVar = Assurance.SIZES
 
+    @property
+    def scope(self) -> str:
+        return f"by `prove` for widths {self.widths} and the activation {self.activation}"
+
 
 @dataclass(frozen=True)
 class InCoq:
-    """A lemma of the file that `export` writes for this statement."""
+    """A lemma of the file that `export` writes for this statement, or for the one named."""
 
     lemma: str
+    statement: str = ""
     assurance: ClassVar = Assurance.COQ
+
+    @property
+    def scope(self) -> str:
+        place = f" of {self.statement}" if self.statement else ""
+        return f"by Coq in general (`{self.lemma}`{place})"
 
 
 MachineCheck = OnExample | Symbolically | ByProve | InCoq

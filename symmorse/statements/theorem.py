@@ -33,6 +33,8 @@ class Standing(StrEnum):
     """True, but the printed proof or formula is not."""
     READING = "reading"
     """True only under the reading that the erratum gives."""
+    OPEN = "open"
+    """Neither proved nor refuted as printed. The erratum says what is known."""
     CITED = "cited"
     """Taken from the literature, or a remark."""
     HOLDS = "holds"
@@ -57,6 +59,16 @@ KK = Paper(
     "Analysis of the Geometric Structure of Neural Networks and Neural ODEs via Morse Functions",
 )
 LP = Paper("Le and Phung", "When Can Neural Networks Learn Connected Decision Regions?")
+
+
+class Definition(NamedTuple):
+    """A numbered definition of a paper, in our words, which `theorems ID` looks up."""
+
+    id: str
+    title: str
+    paper: Paper
+    label: str
+    text: str
 
 
 class Erratum(NamedTuple):
@@ -145,7 +157,7 @@ class Theorem:
 
     def __post_init__(self) -> None:
         self.standing = Standing(self.standing)
-        if self.certifies and self.standing in (Standing.FALSE, Standing.CONJECTURE):
+        if self.certifies and self.standing in (Standing.FALSE, Standing.OPEN, Standing.CONJECTURE):
             raise InputError(f"{self.id}: only a true statement may certify")
 
     def setting[Test: Callable[..., Claim]](self, test: Test) -> Test:
@@ -170,7 +182,10 @@ class Theorem:
     def step(
         self, claim: str, because: str, *checks: MachineCheck, uses: Iterable[str] = ()
     ) -> None:
-        """The next step of the written proof: a claim, its reason, and any machine checks of it."""
+        """The next step of the written proof: a claim, its reason, and any machine checks of it.
+
+        Mathematics in any text of a statement stands between dollar signs, in Unicode.
+        """
         self.proof.append(ProofStep(claim, because, tuple(uses), checks))
 
     def derive[Steps: Callable[..., Iterable[Step]]](self, steps: Steps) -> Steps:
@@ -208,6 +223,11 @@ class Theorem:
         """Turns a `network` into the cases that `check` tests, such as its pairs of matrices."""
         self.unpacking = Part(cases)
         return cases
+
+    @property
+    def supports(self) -> tuple[str, ...]:
+        """The statements that the steps of our own proof apply."""
+        return tuple(dict.fromkeys(name for step in self.proof for name in step.uses))
 
     @property
     def citation(self) -> str:

@@ -20,7 +20,12 @@ def test_reproduces(theorem):
 
 @each(ledger())
 def test_faults_come_with_an_erratum(theorem):
-    is_at_fault = theorem.standing in (Standing.FALSE, Standing.FAULTY, Standing.READING)
+    is_at_fault = theorem.standing in (
+        Standing.FALSE,
+        Standing.FAULTY,
+        Standing.READING,
+        Standing.OPEN,
+    )
     assert is_at_fault == (theorem.erratum is not None)
 
 
@@ -50,7 +55,7 @@ def test_each_hypothesis_of_the_rank_theorem_is_needed(name):
 
 def test_printed_proofs_use_listed_statements_and_are_not_circular():
     assert all(ledger()[name] is not theorem for theorem in ledger() for name in theorem.uses)
-    assert nx.is_directed_acyclic_graph(ledger().graph())
+    assert nx.is_directed_acyclic_graph(ledger().graph(printed=True))
 
 
 def test_false_supports_follow_chains():

@@ -24,11 +24,13 @@ from symmorse.report.plots import (  # noqa: F401 (some only register their pict
     flows,
     landscape,
     layer_images,
+    reproductions,
     style,
     topology,
+    witnesses,
 )
 from symmorse.report.plots.panels import Panel, panels
-from symmorse.statements import Checks, Ledger
+from symmorse.statements import Checks, Ledger, ledger
 from symmorse.surveys import Survey
 
 _PLANAR_PYRAMIDS = [(2,) * depth for depth in (2, 3, 4)]
@@ -71,7 +73,9 @@ def _drawing(result: Any) -> Iterator[list[Panel]]:
 def _laid_out(result: Any, found: list[Panel], make_figure: Callable[..., Figure]) -> Figure:
     rows = math.ceil(len(found) / _PANELS_PER_ROW)
     columns = math.ceil(len(found) / rows)
-    size = (14, 8) if isinstance(result, Ledger) else (1 + 6.5 * columns, 6 * rows)
+    size = 1 + 6.5 * columns, 6.0 * rows
+    if isinstance(result, Ledger) or (isinstance(result, list) and len(result) == len(ledger())):
+        rows, columns, size = len(found), 1, (16, 9 * len(found))
     figure = make_figure(figsize=size, layout="constrained")
     for number, panel in enumerate(found, 1):
         panel(figure.add_subplot(rows, columns, number))

@@ -1,5 +1,6 @@
 """The dependency graph of the statements, and survey bars."""
 
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -9,15 +10,19 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from symmorse.report.plots import style
-from symmorse.report.plots.panels import draws
+from symmorse.report.plots.panels import Panel, panels
 from symmorse.statements import Ledger, Standing
 from symmorse.surveys import Survey
 
 
-@draws(Ledger)
-def draw_dependencies(ledger: Ledger, ax: Axes) -> None:
+@panels.register
+def _of_ledger(ledger: Ledger) -> list[Panel]:
+    return [partial(draw_dependencies, ledger, printed) for printed in (False, True)]
+
+
+def draw_dependencies(ledger: Ledger, printed: bool, ax: Axes) -> None:
     """Statements that use or are used by another, from left to right, paper by paper."""
-    graph = ledger.graph()
+    graph = ledger.graph(printed)
     graph.remove_nodes_from(list(nx.isolates(graph)))
     false = {name for name in graph if ledger[name].standing == Standing.FALSE}
     leaning = {name for source in false for name in nx.descendants(graph, source)} - false
@@ -31,7 +36,7 @@ def draw_dependencies(ledger: Ledger, ax: Axes) -> None:
     kinds: list[tuple[str, set[str], dict[str, Any]]] = [
         ("false as printed", false, {"fc": style.VERMILION, "ec": "black", "lw": 2}),
         (
-            "its printed proof leans on one",
+            "its proof leans on one",
             leaning,
             {"fc": style.YELLOW, "ec": "black", "ls": "--"},
         ),
@@ -50,7 +55,7 @@ def draw_dependencies(ledger: Ledger, ax: Axes) -> None:
             ax.text(*places[name], name, ha="center", va="center", size=10, c=colour, bbox=box)
     ax.set(xlim=(-0.5, left - 0.8), ylim=(1.02, -0.02))
     ax.set_axis_off()
-    ax.set_title("What each printed proof uses")
+    ax.set_title(f"What each {'printed proof' if printed else 'proof here'} uses")
     style.legend_below(ax, [Patch(label=label, **look) for label, _, look in kinds], drop=0)
 
 

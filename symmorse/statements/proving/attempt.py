@@ -30,7 +30,7 @@ from symmorse.verdict import Verdict, proved, undecided
 
 _QUICK_STEPS = 20_000
 """For real arithmetic on each branch, before a counterexample is looked for."""
-_MOST_LED_BRANCHES = 6
+_MOST_LED_BRANCHES, _MOST_SEARCHED_MEMBERS = 6, 2
 
 
 @dataclass(frozen=True)
@@ -156,11 +156,12 @@ def _candidates(
                 if family.widths:
                     with suppress(InputError):
                         yield {**case, "network": centred(case["network"], case["x"])}
-    if members and family.widths:
-        shape: dict[str, Any] = {"widths": family.widths, "activations": members}
-        hunt = search(statement, timeout=budget.share(0.5), use_stored=False, **shape)
-        if hunt.counterexample and isinstance(hunt.counterexample.get("network"), MLP):
-            yield hunt.counterexample
+    for sigma in members[:_MOST_SEARCHED_MEMBERS] if family.widths else ():
+        shape: dict[str, Any] = {"widths": family.widths, "activations": [sigma]}
+        found = search(statement, timeout=budget.share(0.4), use_stored=False, **shape)
+        network = (found.counterexample or {}).get("network")
+        if isinstance(network, MLP) and [*network.layer_widths] == family.widths:
+            yield found.counterexample or {}
 
 
 def _counterexample(statement: Theorem, given: Case) -> tuple[Case, Verdict] | None:

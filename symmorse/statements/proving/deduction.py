@@ -114,7 +114,7 @@ class Deduction:
         usable, barred = {theorem.id: theorem for theorem in ledger()}, {self.theorem.id}
         while barred & usable.keys():
             usable = {name: theorem for name, theorem in usable.items() if name not in barred}
-            barred |= {name for name, theorem in usable.items() if barred & _supports(theorem)}
+            barred |= {name for name, t in usable.items() if barred & {*t.uses, *t.supports}}
         return usable
 
     def is_absurd(self, branch: Branch) -> bool:
@@ -200,7 +200,3 @@ def _is_monotone(question: RankAtLeast) -> bool:
     sizes = [question.factors[0].rows, *(factor.cols for factor in question.factors)]
     is_full = len(sizes) > 2 and question.rank == min(sizes)
     return is_full and sizes in (sorted(sizes), sorted(sizes, reverse=True))
-
-
-def _supports(theorem: Theorem) -> set[str]:
-    return {*theorem.uses, *(name for step in theorem.proof for name in step.uses)}
