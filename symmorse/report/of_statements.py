@@ -90,7 +90,7 @@ def of_checks(result: Checks) -> Outline:
                     wording.status(verdict),
                     f"{notation.plain(meaning)}\n{wording.grounds(verdict)}",
                 ]
-                for name, meaning, verdict in findings
+                for name, meaning, verdict, _ in findings
             ]
             sections += [Section(prefix + title, [Table(rows)])] if rows else []
         if check.derivation:

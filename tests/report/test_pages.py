@@ -89,7 +89,7 @@ def browser():
     [
         (["analyze"], "Class C3"),
         (["check", "KK-3.25b"], "The hypotheses hold"),
-        (["reproduce", "KK-3.12"], "rank"),
+        (["reproduce", "KK-3.12"], "normal form"),
     ],
 )
 def test_pages_work_offline_in_a_browser(browser, tmp_path, arguments, answer):

@@ -105,7 +105,7 @@ def test_each_hypothesis_is_needed_where_it_can_fail(without, widths, sigma, exp
     [
         (regular, positive_weights, "2-5-5-1", "tanh", "proved"),
         (regular, nearly_positive, "2-5-5-1", "tanh", "refuted"),
-        (regular, positive_weights, "1-2-1", "regular", "undecided"),
+        (regular, positive_weights, "1-2-1", "decreasing", "proved"),
         (regular, positive_weights, "1-2-1", {"expr": "t**2"}, "refuted"),
         (class_one, conditions.full_rank, "3-3-1", "softplus", "proved"),
         (class_one, conditions.full_rank, "1-2-1", "tanh", "refuted"),
@@ -194,3 +194,10 @@ def test_matrices_of_different_shapes_differ():
     entries = list(range(6))
     assert decide.equal(sympy.Matrix(2, 3, entries), sympy.Matrix(3, 2, entries)).is_refuted
     assert decide.equal(sympy.Matrix(2, 3, entries), [[0, 1, 2], [3, 4, 5]]).is_proved
+
+
+def test_a_goal_that_is_left_is_named():
+    """True, since σ′ keeps one sign; but the relaxation lets each slope choose its own."""
+    theorem = conjecture(regular, positive_weights, budget=5)
+    attempt = prove(theorem, "1-2-1", "regular")
+    assert attempt.verdict.is_undecided and "∇Φ(x) = 0" in attempt.goal

@@ -65,6 +65,10 @@ class Branch:
     def suppositions(self) -> list[str]:
         return [self.wording[question][answer] for question, answer in self.answers.items()]
 
+    def up_to(self, count: int) -> Branch:
+        """With only the first answers."""
+        return replace(self, answers=dict(list(self.answers.items())[:count]), denied=[])
+
     def _scripted(self, script: list[bool]) -> Branch:
         copies = {name: getattr(self, name).copy() for name in _INHERITED}
         return replace(self, unreadable="", _script=script, _choices=[], **copies)

@@ -109,7 +109,9 @@ def conditions_of(branch: Branch, values: dict[Any, Any], budget: Budget) -> Ite
         if isinstance(question, RankAtLeast):
             factors = [factor.xreplace(values) for factor in question.factors]
             minors = _minors(written_out(factors), question.rank, budget)
-            condition = sympy.Or(*(sympy.Ne(minor, 0) for minor in minors))
+            condition = sympy.Or(
+                *(sympy.Ne(minor, 0, evaluate=minor.is_Rational) for minor in minors)
+            )
         elif isinstance(question, sympy.Basic):
             condition = question.xreplace(values)
         else:

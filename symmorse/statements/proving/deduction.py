@@ -54,11 +54,13 @@ class _Outcome(NamedTuple):
     """The hypothesis that fails in every case, if there is one."""
     doubt: str | None = None
     """Why the conclusion may fail."""
+    supposed: int = 0
+    """How many of the branch's answers come from hypotheses alone."""
 
 
 def _outcome(statement: Theorem, make_case: Callable[[], Case]) -> _Outcome | None:
     """None for a branch that is absurd. A hypothesis that cannot be followed is not used."""
-    given, unmet, ignored = make_case(), [], []
+    given, unmet, ignored, supposed = make_case(), [], [], []
     try:
         parts = list(statement.unpacking(given)) if statement.unpacking else [{}]
     except Exception as error:
@@ -73,12 +75,15 @@ def _outcome(statement: Theorem, make_case: Callable[[], Case]) -> _Outcome | No
             else:
                 conclusion = statement.conclusion_for(case)
                 assert conclusion is not None
+                supposed.append(len(current().answers))
                 if not (verdict := _decided(conclusion, case)).is_proved:
                     cause = verdict.reason if verdict.is_undecided else "no method settled a goal"
-                    return _Outcome(None, "; ".join([cause, *ignored]))
+                    return _Outcome(None, "; ".join([cause, *ignored]), supposed[0])
     except Impossible:
         return None
-    return _Outcome((unmet or ["it has a case"])[0] if len(unmet) == len(parts) else None)
+    return (
+        _Outcome(None, None, supposed[0]) if supposed else _Outcome([*unmet, "to give a case"][0])
+    )
 
 
 def failures(
@@ -87,10 +92,15 @@ def failures(
     """Raises InputError if the hypotheses exclude every network, which would prove nothing."""
     run = partial(_outcome, statement, make_case)
     ways = [(b, way) for b, way in explored(run, Branch(), deduction.budget) if way is not None]
-    met = [branch for branch, outcome in ways if outcome.unmet is None]
+    met = [branch.up_to(outcome.supposed) for branch, outcome in ways if outcome.unmet is None]
     trial = Deduction(deduction.theorem, deduction.budget)
     if all(trial.is_absurd(branch) for branch in met):
-        cause = "they contradict each other" if met else f"it fails {ways[0][1].unmet}"
+        unmet = {outcome.unmet for _, outcome in ways}
+        cause = (
+            f"each fails {unmet.pop()}"
+            if len(unmet) == 1 and not met
+            else "they contradict each other"
+        )
         raise InputError(
             f"no network of this shape meets the hypotheses of {statement.id}: {cause}"
         )
