@@ -9,14 +9,18 @@ from typing import Any
 from symmorse import morse, regions
 from symmorse.analysis.families import Assumptions, FamilyAnalysis, Ranges, analyze_family
 from symmorse.analysis.questions import (
+    SLICE_NOTE,
     Output,
     chosen_output,
     classifier_of,
+    existence_of,
     natural_level,
     output_indices,
+    placed,
     point_for,
-    sliced,
-    subject_of,
+    prepared,
+    required_classifier,
+    required_scalar,
 )
 from symmorse.analysis.shortcuts import (
     MORSE_FACTS,
@@ -25,10 +29,8 @@ from symmorse.analysis.shortcuts import (
     theorems_for,
 )
 from symmorse.budget import DEFAULT_SECONDS, Budget, Timeout
-from symmorse.calculus.flows import flow_exists
 from symmorse.errors import InputError
 from symmorse.exact import Matrix, Number, nearest_float, rational
-from symmorse.families.members import with_rational_weights
 from symmorse.morse.flows.constant import flow_is_constant
 from symmorse.morse.result import CriticalPoints, MorseClass
 from symmorse.networks import (
@@ -52,6 +54,8 @@ from symmorse.overriding import overridable
 from symmorse.regions.result import DecisionPath, DecisionRegions
 from symmorse.runtime import isolated
 from symmorse.statements import Check, Fact
+from symmorse.topology import CriticalCells, critical_cells
+from symmorse.topology.landscapes import is_piecewise_linear
 from symmorse.verdict import Verdict, as_verdict, refuted
 
 _MOST_WINDOW_INPUTS = 6
@@ -83,6 +87,8 @@ class Analysis:
     """The chosen output, or the two whose difference was taken."""
     level: Fraction | None = None
     notes: tuple[str, ...] = field(default=(), repr=False)
+    critical_cells: CriticalCells | None = field(default=None, repr=False)
+    """In place of critical points, for a piecewise-linear network with one output."""
     window: Analysis | None = field(default=None, repr=False)
     """Where all of Rⁿ stays undecided, the analysis on a box that is chosen from the weights."""
 
@@ -136,14 +142,14 @@ def analyze(
     With symbolic weights the answer is about every member of the family that meets `assume`, and
     `vary` splits ranges of symbols into cells. `radius` asks about all networks that near.
     """
-    given, budget = _restricted(load(network, activation), domain, through), Budget.of(timeout)
+    given, budget = placed(load(network, activation), domain, through), Budget.of(timeout)
     if given.is_symbolic or vary or assume != () or radius is not None:
         return analyze_family(given, output, level, vary, assume, radius, budget)
     level = natural_level(given) if level is None else level
     may_need_window = given.domain is None and given.inputs <= _MOST_WINDOW_INPUTS
     whole = _analysis(given, output, level, budget.share(0.6) if may_need_window else budget)
     if len(through):
-        return replace(whole, notes=(*whole.notes, _SLICE_NOTE))
+        return replace(whole, notes=(*whole.notes, SLICE_NOTE))
     if may_need_window and whole.is_open:
         return replace(whole, window=_on_a_window(whole, output, budget))
     return whole
@@ -174,7 +180,7 @@ def _analysis(
     ranks = tuple(W.rank() for W in dense_matrices(given))
     form = normal_form(subject) if isinstance(subject, MLP) else None
 
-    existence = _existence(given, budget)
+    existence = existence_of(given, budget)
     on_points = theorems_for(subject, MORSE_FACTS, budget)
     on_regions = theorems_for(classifier, [Fact.CONNECTED_REGIONS], budget) if classifier else list
     checks = (*on_points(), *on_regions())  # first, as a search may use up the time
@@ -188,8 +194,12 @@ def _analysis(
         constancy = refuted("two classes occur")
     else:
         constancy = _constancy(subject, critical, budget)
-    if not classifier and not has_flow(subject) and layered(subject).is_piecewise_linear:
-        linear_regions = regions.count_linear_regions(subject, budget)
+    cells = None
+    if scalar and is_piecewise_linear(scalar):
+        if not classifier:
+            linear_regions = regions.count_linear_regions(scalar, budget.share(0.5))
+        if linear_regions is not None and has_kinks(scalar):
+            cells = critical_cells(scalar, budget)
 
     return Analysis(
         network=given,
@@ -207,6 +217,7 @@ def _analysis(
         output=None if output is None else output_indices(given, output),
         level=None if level is None else rational(level),
         notes=given.notes,
+        critical_cells=cells,
     )
 
 
@@ -221,12 +232,9 @@ def critical_points(
     timeout: Timeout = DEFAULT_SECONDS,
 ) -> CriticalPoints:
     """The critical points of a scalar network with their Morse indices, and its class."""
-    given = _prepared(network, domain, through)
-    scalar = chosen_output(given, output)
-    if scalar is None:
-        raise InputError(f"the network has {given.outputs} outputs; choose one with output=")
+    scalar = required_scalar(prepared(network, domain, through), output)
     budget = Budget.of(timeout)
-    _existence(scalar, budget)
+    existence_of(scalar, budget)
     return critical_points_of(scalar, theorems_for(scalar, MORSE_FACTS, budget), budget)
 
 
@@ -242,7 +250,7 @@ def decision_regions(
     timeout: Timeout = DEFAULT_SECONDS,
 ) -> DecisionRegions:
     """The connected pieces of the set where each output alone is largest."""
-    classifier = _classifier(_prepared(network, domain, through), output, level)
+    classifier = required_classifier(prepared(network, domain, through), output, level)
     budget = Budget.of(timeout)
     checks = theorems_for(classifier, [Fact.CONNECTED_REGIONS], budget)
     return decision_regions_of(classifier, checks, budget)
@@ -262,7 +270,7 @@ def path(
     """A polygonal path that is proved to stay in one class, or proof that there is none."""
     from symmorse.regions.paths import find_path
 
-    classifier = _classifier(_prepared(network, domain, ()), output, level)
+    classifier = required_classifier(prepared(network, domain, ()), output, level)
     ends = point_for(classifier, start), point_for(classifier, end)
     return find_path(classifier, *ends, Budget.of(timeout))
 
@@ -272,38 +280,6 @@ def has_kinks(network: Network) -> bool:
     activations = () if isinstance(network, NeuralODE) else network.activations
     is_clipped = isinstance(network, Graph) and any(n.kind == "clip" for n in network.nodes)
     return is_clipped or any(s.has_kink and s.is_smooth(1).is_refuted for s in activations)
-
-
-def _classifier(network: Network, output: Output | None, level: Number | None) -> Network:
-    subject = subject_of(network, None, output, natural_level(network) if level is None else level)
-    if subject.outputs == 1:
-        raise InputError("classes need several outputs, or one output and a level")
-    return subject
-
-
-_SLICE_NOTE = (
-    "This is the network on the line or plane through the given points, which have the "
-    "coordinates 0, e₁ and e₂. Nothing here is claimed of the whole network."
-)
-
-
-def _prepared(source: Any, domain: DomainLike, through: Sequence[Any]) -> Network:
-    return _restricted(with_rational_weights(load(source)), domain, through)
-
-
-def _restricted(network: Network, domain: DomainLike, through: Sequence[Any]) -> Network:
-    if len(through):
-        return sliced(network, through, domain)
-    return network if domain is None else network.on(domain)
-
-
-def _existence(network: Network, budget: Budget) -> Verdict | None:
-    if not has_flow(network):
-        return None
-    verdict = flow_exists(network, budget.share(0.5))
-    if verdict.is_refuted:
-        raise InputError(f"neural ODE: {verdict.reason}")
-    return verdict
 
 
 def _constancy(network: Network, critical: CriticalPoints | None, budget: Budget) -> Verdict:

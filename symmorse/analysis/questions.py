@@ -5,15 +5,23 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
+from symmorse.budget import Budget
+from symmorse.calculus.flows import flow_exists
 from symmorse.errors import InputError, at, quoted
 from symmorse.exact import Matrix, Number, Vector, rational, vector
-from symmorse.networks import SIGMOID, DomainLike, Graph, Network
+from symmorse.families.members import with_rational_weights
+from symmorse.networks import SIGMOID, ActivationLike, DomainLike, Graph, Network, has_flow, load
 from symmorse.networks.operations import Apply
+from symmorse.verdict import Verdict
 
 Output = int | str | tuple[int, int]
 """An output counted from 0, or the difference of two: (2, 5) or "2-5"."""
 
 SLICE_RANGE = (-1, 2)
+SLICE_NOTE = (
+    "This is the network on the line or plane through the given points, which have the "
+    "coordinates 0, e₁ and e₂. Nothing here is claimed of the whole network."
+)
 
 
 def point_for(network: Network, x: Any) -> Vector:
@@ -80,3 +88,40 @@ def sliced(network: Network, through: Sequence[Any], domain: DomainLike) -> Netw
         if not others or Matrix(directions).rank() < len(others):
             raise InputError("needs two different points, or three that are not on one line")
     return network.restricted(origin, directions, SLICE_RANGE if domain is None else domain)
+
+
+def placed(network: Network, domain: DomainLike, through: Sequence[Any]) -> Network:
+    """On the domain, or on the slice, that was asked for."""
+    if len(through):
+        return sliced(network, through, domain)
+    return network if domain is None else network.on(domain)
+
+
+def prepared(
+    source: Any, domain: DomainLike, through: Sequence[Any], activation: ActivationLike = None
+) -> Network:
+    """Loaded and placed, for the engines that need numbers."""
+    return placed(with_rational_weights(load(source, activation)), domain, through)
+
+
+def required_scalar(network: Network, output: Output | None) -> Network:
+    if (scalar := chosen_output(network, output)) is None:
+        raise InputError(f"the network has {network.outputs} outputs; choose one with output=")
+    return scalar
+
+
+def required_classifier(network: Network, output: Output | None, level: Number | None) -> Network:
+    subject = subject_of(network, None, output, natural_level(network) if level is None else level)
+    if subject.outputs == 1:
+        raise InputError("classes need several outputs, or one output and a level")
+    return subject
+
+
+def existence_of(network: Network, budget: Budget) -> Verdict | None:
+    """Whether a flow reaches its end. One that is proved not to is bad input."""
+    if not has_flow(network):
+        return None
+    verdict = flow_exists(network, budget.share(0.5))
+    if verdict.is_refuted:
+        raise InputError(f"neural ODE: {verdict.reason}")
+    return verdict

@@ -8,14 +8,18 @@ from typing import Any
 import numpy as np
 
 from symmorse import topology
-from symmorse.analysis.analyze import _SLICE_NOTE, _classifier, _existence, _prepared
 from symmorse.analysis.questions import (
+    SLICE_NOTE,
     Output,
     chosen_output,
     classifier_of,
+    existence_of,
     natural_level,
     output_indices,
     point_for,
+    prepared,
+    required_classifier,
+    required_scalar,
 )
 from symmorse.budget import DEFAULT_SECONDS, Budget, Timeout
 from symmorse.errors import InputError, at
@@ -63,13 +67,13 @@ def shape(
     timeout: Timeout = DEFAULT_SECONDS,
 ) -> Shape:
     """All that applies of `betti_numbers`, `extrema`, `barcode` and `sample_groups`."""
-    given = _prepared(network, domain, through, activation)
+    given = prepared(network, domain, through, activation)
     level = natural_level(given) if level is None else level
     scalar = chosen_output(given, output)
     classifier = classifier_of(scalar or given, level)
     jobs: dict[str, Any] = {}
     if samples is not None:
-        subject = _classifier(given, output, level)
+        subject = required_classifier(given, output, level)
         points = _points(subject, samples)
         jobs["sample_groups"] = lambda share: topology.sample_groups(subject, points, share)
     if classifier:
@@ -85,7 +89,7 @@ def shape(
             "give --domain or --level"
         )
     budget = Budget.of(timeout)
-    _existence(given, budget)
+    existence_of(given, budget)
     parts = {
         name: job(budget.share(1 if done + 1 == len(jobs) else 0.6))
         for done, (name, job) in enumerate(jobs.items())
@@ -95,7 +99,7 @@ def shape(
         **parts,
         output=None if output is None else output_indices(given, output),
         level=None if level is None else rational(level),
-        notes=(*given.notes, *([_SLICE_NOTE] if len(through) else [])),
+        notes=(*given.notes, *([SLICE_NOTE] if len(through) else [])),
     )
 
 
@@ -114,8 +118,8 @@ def betti_numbers(
 
     With `level`, class 0 is the sublevel set of a scalar network and class 1 the superlevel set.
     """
-    classifier = _classifier(_prepared(network, domain, through, activation), output, level)
-    _existence(classifier, budget := Budget.of(timeout))
+    classifier = required_classifier(prepared(network, domain, through, activation), output, level)
+    existence_of(classifier, budget := Budget.of(timeout))
     return topology.betti_numbers(classifier, budget)
 
 
@@ -130,8 +134,8 @@ def extrema(
     timeout: Timeout = DEFAULT_SECONDS,
 ) -> Extrema:
     """The least and the greatest value on the closed box, walls and corners included."""
-    scalar = _scalar(_prepared(network, domain, through, activation), output)
-    _existence(scalar, budget := Budget.of(timeout))
+    scalar = required_scalar(prepared(network, domain, through, activation), output)
+    existence_of(scalar, budget := Budget.of(timeout))
     return topology.extrema(scalar, budget)
 
 
@@ -146,8 +150,8 @@ def barcode(
     timeout: Timeout = DEFAULT_SECONDS,
 ) -> Barcode:
     """Each minimum on the closed box, the saddle at which it joins another, and the barrier."""
-    scalar = _scalar(_prepared(network, domain, through, activation), output)
-    _existence(scalar, budget := Budget.of(timeout))
+    scalar = required_scalar(prepared(network, domain, through, activation), output)
+    existence_of(scalar, budget := Budget.of(timeout))
     return topology.barcode(scalar, budget)
 
 
@@ -163,14 +167,8 @@ def sample_groups(
     timeout: Timeout = DEFAULT_SECONDS,
 ) -> SampleGroups:
     """Which samples are proved to share a component of their class. They may lie on the walls."""
-    classifier = _classifier(_prepared(network, domain, (), activation), output, level)
+    classifier = required_classifier(prepared(network, domain, (), activation), output, level)
     return topology.sample_groups(classifier, _points(classifier, samples), timeout)
-
-
-def _scalar(network: Network, output: Output | None) -> Network:
-    if (scalar := chosen_output(network, output)) is None:
-        raise InputError(f"the network has {network.outputs} outputs; choose one with output=")
-    return scalar
 
 
 def _points(network: Network, samples: Iterable[Any]) -> list[Vector]:

@@ -7,11 +7,11 @@ import click
 from symmorse.cli import options
 from symmorse.cli.common import emit
 from symmorse.cli.outputs import Outputs
-from symmorse.sheets import TOPICS
-from symmorse.sheets import exercises as drawn
 from symmorse.report import as_latex
 from symmorse.report.of_exercises import problems_of, solutions_of
 from symmorse.report.outline import Pages
+from symmorse.sheets import TOPICS
+from symmorse.sheets import exercises as drawn
 
 
 @click.command()

@@ -7,6 +7,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from symmorse.analysis import Analysis, Shape
+from symmorse.analysis.families import FamilyAnalysis
+from symmorse.families.result import Diagram
 from symmorse.files import PathLike
 from symmorse.report import (  # noqa: F401 (each registers its reports)
     of_analysis,
@@ -22,11 +25,16 @@ from symmorse.report import (  # noqa: F401 (each registers its reports)
 from symmorse.report.data import as_data
 from symmorse.report.layer_by_layer import LayerByLayer
 from symmorse.report.outline import Outline, outline_of, pages_of
+from symmorse.topology import Barcode
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 __all__ = ["LayerByLayer", "as_data", "as_latex", "plot", "save_html", "save_plot", "show"]
+
+
+_ILLUSTRATED = (Analysis, FamilyAnalysis, Diagram, Shape, Barcode)
+"""In a notebook these display with their picture and slider, as they do on a page."""
 
 
 def show(result: Any) -> None:
@@ -67,7 +75,7 @@ def save_html(result: Any, path: PathLike) -> None:
 def _in_notebook(result: Any) -> str:
     from symmorse.report import html
 
-    return html.fragment(result)
+    return html.fragment(result, isinstance(result, _ILLUSTRATED))
 
 
 # Jupyter asks the object itself, but lower layers may not import this one.

@@ -52,6 +52,7 @@ def _verdict(verdict: Verdict) -> Any:
 @as_data.register
 def _analysis(analysis: Analysis) -> Any:
     critical, regions, form = analysis.critical_points, analysis.regions, analysis.normal_form
+    cells = analysis.critical_cells
     has_list = critical and (critical.points or critical.complete)
     return as_data(
         {
@@ -72,6 +73,7 @@ def _analysis(analysis: Analysis) -> Any:
             "complete": critical and critical.complete,
             "searched": critical and critical.searched,
             "open_boxes": critical and critical.open_boxes,
+            "critical_cells": cells.cells if cells and cells.complete else None,
             "linear_regions": analysis.linear_regions,
             "components": analysis.components,
             "component_bounds": regions and regions.bounds,

@@ -1,7 +1,7 @@
 """A result as one self-contained page: the answer, the picture, the grounds and the derivation."""
 
 import base64
-import io
+import hashlib
 from functools import cache
 from typing import Any
 
@@ -18,6 +18,12 @@ from symmorse.report.outline import Formula, Marked, Prose, Table, outline_of, p
 from symmorse.statements import Checks
 
 MOST_DERIVED_WEIGHTS = 300
+_NOTEBOOK_DPI = 70
+_ON_SLIDING = (
+    "[...this.closest('.slider').querySelectorAll('.stop')]"
+    ".forEach((stop, k) => stop.hidden = k != this.value)"
+)
+"""The one script. A page's security policy allows it by its hash, and no other."""
 
 
 @cache
@@ -28,23 +34,25 @@ def _templates() -> jinja2.Environment:
     for kind in (Table, Marked, Formula, Prose):
         environment.tests[kind.__name__] = kind.__instancecheck__
     environment.filters |= {"typeset": typeset.formula, "prose": typeset.prose}
+    digest = base64.b64encode(hashlib.sha256(_ON_SLIDING.encode()).digest()).decode()
+    environment.globals |= {"on_sliding": _ON_SLIDING, "script_hash": digest}
     return environment
 
 
-def fragment(result: Any) -> str:
+def fragment(result: Any, is_illustrated: bool = False) -> str:
     """The report alone, for a notebook or a page of the manual."""
-    return _templates().get_template("fragment.html").render(outline=outline_of(result))
+    extras = _illustrations(result, _NOTEBOOK_DPI) if is_illustrated else {}
+    return _templates().get_template("fragment.html").render(outline=outline_of(result), **extras)
 
 
-def _picture(result: Any) -> str | None:
-    from symmorse.report.plots import write_picture
+def _illustrations(result: Any, dpi: int | None = None) -> dict[str, Any]:
+    from symmorse.report import plots, sliders  # Matplotlib is slow to load
     from symmorse.report.plots.panels import panels
 
     if not panels(result):
-        return None
-    picture = io.BytesIO()
-    write_picture(result, picture, "png")
-    return base64.b64encode(picture.getvalue()).decode()
+        return {}
+    picture = sliders.encoded(lambda file: plots.write_picture(result, file, "png", dpi))
+    return {"picture": picture, "slider": sliders.slider_of(result)}
 
 
 def _derivation(result: Any) -> Markup | str | None:
@@ -71,7 +79,7 @@ def page(result: Any) -> str:
         .get_template("page.html")
         .render(
             outline=outline_of(result),
-            picture=_picture(result),
+            **_illustrations(result),
             derivation=_derivation(result),
             details=details,
         )

@@ -9,16 +9,11 @@ from symmorse.networks import MLP, Architecture, Graph, Network, NeuralODE, arch
 from symmorse.networks.architecture import given_widths
 from symmorse.regions.result import Count, DecisionPath, DecisionRegions
 from symmorse.report import wording
+from symmorse.report.of_topology import parts_of
 from symmorse.report.outline import Cell, Formula, Marked, Outline, Section, Table, outline_of
+from symmorse.report.wording import listing, title_of
 from symmorse.statements import Check
 from symmorse.verdict import Status
-
-MOST_ROWS = 100
-
-
-def title_of(network: Network) -> str:
-    place = network.domain or f"R^{network.inputs}"
-    return f"{network.name}: {network} on {place}" if network.name else f"{network} on {place}"
 
 
 @outline_of.register(MLP | NeuralODE | Graph)
@@ -62,6 +57,9 @@ def _findings(analysis: Analysis) -> tuple[list[Cell], list[Section]]:
         listings += _components(analysis.regions)
         if (level := analysis.level) is not None:
             answer.append(f"Class 0 is where the output is below {level}, and class 1 where above.")
+    if cells := analysis.critical_cells:
+        lines, sections = parts_of(cells)
+        answer, listings = [*answer, *lines], [*listings, *sections]
     if analysis.linear_regions is not None:
         regions = f"It has {wording.counted(analysis.linear_regions, 'linear region')}."
         answer.append(regions if answer else Marked(regions, Status.PROVED))
@@ -200,19 +198,12 @@ def _points(result: CriticalPoints) -> Iterator[Section]:
         ]
         for point in result.points
     ]
-    items: list[Cell | Table] = [*_listing(rows, ["x", "value", "index", "kind"])]
+    items: list[Cell | Table] = [*listing(rows, ["x", "value", "index", "kind"])]
     if result.open_boxes:
         items.append(f"Boxes still open: {len(result.open_boxes):,}.")
     if items:
         title = "Critical points" if result.complete else "Critical points (there may be more)"
         yield Section(title, items)
-
-
-def _listing(rows: list[list[str]], header: list[str]) -> Iterator[Cell | Table]:
-    if rows:
-        yield Table(rows[:MOST_ROWS], header)
-    if len(rows) > MOST_ROWS:
-        yield f"{len(rows) - MOST_ROWS:,} more are listed by --json."
 
 
 def _count(count: Count) -> str:
@@ -241,7 +232,7 @@ def _components(result: DecisionRegions) -> Iterator[Section]:
     ]
     if rows:
         title = "Components" if result.complete else "Components (there may be more)"
-        yield Section(title, [*_listing(rows, ["class", "piece", "a point inside"])])
+        yield Section(title, [*listing(rows, ["class", "piece", "a point inside"])])
 
 
 @outline_of.register(Evaluation)
@@ -269,5 +260,5 @@ def of_path(result: DecisionPath) -> Outline:
         wording.sentence(wording.grounds(result.verdict)),
     ]
     rows = [[str(k), wording.point(vertex)] for k, vertex in enumerate(vertices)]
-    sections = [Section("Vertices", [*_listing(rows, ["", "x"])])] if rows else []
+    sections = [Section("Vertices", [*listing(rows, ["", "x"])])] if rows else []
     return Outline(title_of(result.network), answer, sections)

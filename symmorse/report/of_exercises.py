@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from symmorse.sheets import Sheet
 from symmorse.report import notation
 from symmorse.report.data import as_data
 from symmorse.report.outline import Formula, Outline, Prose, Section, outline_of
+from symmorse.sheets import Sheet
 
 
 def problems_of(sheet: Sheet) -> Outline:

@@ -16,8 +16,8 @@ from symmorse.families import result as families
 from symmorse.families.result import Cause, CommonClass, Counts, Diagram, Gap, Stability, counts_of
 from symmorse.report import notation, wording
 from symmorse.report.data import as_data
-from symmorse.report.of_analysis import MOST_ROWS, title_of
 from symmorse.report.outline import Cell, Marked, Outline, Section, Table, outline_of
+from symmorse.report.wording import MOST_ROWS, title_of
 from symmorse.verdict import Status
 
 _EVENTS = {

@@ -10,6 +10,7 @@ from symmorse.morse.result import Bounds
 from symmorse.report import wording
 from symmorse.report.data import as_data
 from symmorse.report.outline import Cell, Marked, Outline, Section, outline_of
+from symmorse.report.wording import listing, title_of
 from symmorse.topology import (
     Bar,
     Barcode,
@@ -39,15 +40,11 @@ def parts_of(result: Any) -> Parts:
 
 @outline_of.register(BettiNumbers | Extrema | Barcode | CriticalCells | SampleGroups)
 def _of_one(result: Any) -> Outline:
-    from symmorse.report.of_analysis import title_of
-
     return Outline(title_of(result.network), *parts_of(result))
 
 
 @outline_of.register(Shape)
 def _of_shape(shape: Shape) -> Outline:
-    from symmorse.report.of_analysis import title_of
-
     results = shape.betti_numbers, shape.sample_groups, shape.extrema, shape.barcode
     answers, sections = zip(*map(parts_of, (*results, shape.critical_cells)), strict=True)
     notes = [*shape.notes]
@@ -72,9 +69,7 @@ def _grounds(verdict: Verdict) -> str:
 
 
 def _table(title: str, rows: list[list[str]], header: list[str]) -> list[Section]:
-    from symmorse.report.of_analysis import _listing
-
-    return [Section(title, [*_listing(rows, header)])] if rows else []
+    return [Section(title, [*listing(rows, header)])] if rows else []
 
 
 def _spelt(count: int, noun: str, plural: str = "") -> str:

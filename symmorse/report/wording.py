@@ -7,10 +7,12 @@ from fractions import Fraction
 from string import ascii_lowercase
 from typing import Any
 
-from symmorse.report.outline import Marked
+from symmorse.networks import Network
+from symmorse.report.outline import Cell, Marked, Table
 from symmorse.verdict import Verdict
 
 MOST_COORDINATES = 12
+MOST_ROWS = 100
 
 
 def number(value: Fraction | float) -> str:
@@ -72,3 +74,15 @@ def written(value: Any) -> str:
     if isinstance(value, list | tuple) and not hasattr(value, "_fields"):
         return f"({', '.join(map(written, value))})"
     return number(value) if isinstance(value, Fraction) else str(value)
+
+
+def title_of(network: Network) -> str:
+    place = network.domain or f"R^{network.inputs}"
+    return f"{network.name}: {network} on {place}" if network.name else f"{network} on {place}"
+
+
+def listing(rows: list[list[str]], header: list[str]) -> Iterator[Cell | Table]:
+    if rows:
+        yield Table(rows[:MOST_ROWS], header)
+    if len(rows) > MOST_ROWS:
+        yield f"{len(rows) - MOST_ROWS:,} more are listed by --json."

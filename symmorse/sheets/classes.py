@@ -4,9 +4,9 @@ from random import Random
 
 from symmorse.analysis import betti_numbers
 from symmorse.exact import Matrix
-from symmorse.sheets.problem import Problem, combination, coordinates, number, unimodular
 from symmorse.networks import MLP, Layer
 from symmorse.regions import decision_regions
+from symmorse.sheets.problem import Problem, combination, coordinates, number, unimodular
 
 _ABSOLUTE_VALUES = "Since $relu(t) + relu(−t) = |t|$"
 

@@ -4,8 +4,8 @@ from fractions import Fraction
 from random import Random
 
 from symmorse import morse
-from symmorse.sheets.problem import Problem, combination, coordinates, number, unimodular
 from symmorse.networks import MLP, Graph, Input, Layer, Network, NeuralODE
+from symmorse.sheets.problem import Problem, combination, coordinates, number, unimodular
 
 _KINDS = ("a minimum", "a saddle", "a maximum")
 

@@ -7,8 +7,8 @@ from random import Random
 from symmorse import morse
 from symmorse.enclosure import jacobian_at
 from symmorse.exact import Matrix, ball
-from symmorse.sheets.problem import Problem, number
 from symmorse.networks import MLP
+from symmorse.sheets.problem import Problem, number
 
 
 def _row(random: Random, size: int) -> list[int]:

@@ -6,9 +6,9 @@ from itertools import cycle, islice
 from random import Random
 
 from symmorse.errors import InputError, quoted
+from symmorse.runtime import isolated
 from symmorse.sheets import classes, landscapes, matrices
 from symmorse.sheets.problem import Problem
-from symmorse.runtime import isolated
 
 TOPICS: dict[str, Callable[[Random], Problem]] = {
     "ranks": matrices.ranks,

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 
 import matplotlib
@@ -102,10 +103,12 @@ def test_pages_work_offline_in_a_browser(browser, tmp_path, arguments, answer):
 
     assert [os.path.basename(url) for url in requests if url[:5] != "data:"] == ["page.html"]
     assert answer in page.inner_text("#answer")
-    parts = ["#answer", "img", "#grounds", "#derivation"] if network else ["#answer", "#grounds"]
+    parts = (
+        ["#answer", "body > img", "#grounds", "#derivation"] if network else ["#answer", "#grounds"]
+    )
     tops = [page.locator(part).bounding_box()["y"] for part in parts]
     assert tops == sorted(tops)
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 500)")
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 300)")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     # Typeset, a fraction or a matrix is taller than a line.
     heights = "[...document.querySelectorAll('math')].map(m => m.getBoundingClientRect().height)"
@@ -156,7 +159,7 @@ def test_a_whole_critical_curve_is_drawn():
 @pytest.mark.parametrize(
     ("result", "title"),
     [
-        (lambda: symmorse.analyze(FOLD, output=0), "piecewise-linear landscape"),
+        (lambda: symmorse.analyze(FOLD, output=0), "critical"),
         (lambda: symmorse.analyze(CASES / "regions" / "integer-3-8-8-3.json"), "Components"),
         (lambda: symmorse.analyze(CASES / "regions" / "iris-4-16-16-3.json"), "central plane"),
         (lambda: symmorse.analyze(example("narrow")), "Class C1"),
@@ -166,3 +169,40 @@ def test_a_whole_critical_curve_is_drawn():
 )
 def test_the_first_picture_shows_the_answer(result, title):
     assert title in axes_of(result()).get_title()
+
+
+def stops_of(browser, path):
+    """What the page shows as its slider is moved by the keyboard, from one end to the other."""
+    page = browser.new_context(offline=True).new_page()
+    page.goto(path.as_uri())
+    slider, shown = page.locator("input[type=range]"), []
+    slider.press("Home")
+    for _ in range(int(slider.get_attribute("max")) + 1):
+        shown.append(" ".join(page.locator(".stop:visible").inner_text().split()))
+        slider.press("ArrowRight")
+    return shown
+
+
+def test_a_slider_moves_through_the_levels(browser, tmp_path):
+    wells = MLP.of([[[1]], [[1]], [[1]]], [[0], [-1], [0]], "square", (-2, "3/2"))  # (x² − 1)²
+    symmorse.save_html(symmorse.analyze(wells), tmp_path / "page.html")
+    counts = [re.findall(r"has (\d)", text) for text in stops_of(browser, tmp_path / "page.html")]
+    assert ["".join(pair) for pair in counts] == ["01", "23", "12", "11", "10"]
+
+
+def test_a_slider_moves_through_a_parameter_in_a_notebook_too(browser, tmp_path):
+    family = MLP.of([[[1], [1]], [[1, "a"]]], activation=["tanh", "identity"], domain=(-9, 9))
+    shown = symmorse.analyze(family, vary={"a": (-2, "-1/2")})._repr_html_()
+    (tmp_path / "cell.html").write_text(f"<meta charset=utf-8>{shown}", "utf-8")
+    first, second = stops_of(browser, tmp_path / "cell.html")
+    assert "−2 < a < −1" in first and "C1" in first and "< a < −0.5" in second and "C2" in second
+
+
+@pytest.mark.parametrize("name", ["himmelblau", "wave"])
+def test_the_ranges_of_levels_agree_with_the_region_engine(name):
+    from symmorse.analysis.levels import level_ranges
+
+    ranges = level_ranges(network := example(name), Budget())
+    for low, high, *counts in ranges[1:-1:3]:
+        assert symmorse.decision_regions(network, level=(low + high) / 2).counts == counts
+    assert len(ranges) > 5

@@ -44,12 +44,14 @@ panels.register(NormalForm, lambda form: panels(form.source))
 def _of_analysis(result: Analysis) -> list[Panel]:
     shown, network = result.window or result, result.network
     critical = shown.critical_points
-    is_telling = critical and (critical.points or not shown.regions)
+    terrain: Any = critical if critical and (critical.points or not shown.regions) else None
+    if shown.critical_cells and not shown.regions and network.inputs <= 2:
+        terrain = shown.critical_cells
     is_planar = isinstance(network, MLP) and network.layer_widths[:-1] in _PLANAR_PYRAMIDS
     layers = (
         panels(LayerByLayer(shown.classifier or network))[1:] if is_planar and shown.regions else []
     )
-    return [*panels(shown.regions), *layers, *panels(is_telling and critical), *panels(network)]
+    return [*panels(shown.regions), *layers, *panels(terrain), *panels(network)]
 
 
 @panels.register
@@ -93,9 +95,11 @@ def plot(result: Any, ax: Axes | None = None) -> Axes:
         return _laid_out(result, found, pyplot.figure).axes[0]
 
 
-def write_picture(result: Any, file: Any, format: str | None = None) -> None:
+def write_picture(
+    result: Any, file: Any, format: str | None = None, dpi: int | None = None
+) -> None:
     with _drawing(result) as found:
-        _laid_out(result, found, Figure).savefig(file, format=format)
+        _laid_out(result, found, Figure).savefig(file, format=format, dpi=dpi)
 
 
 def save_plot(result: Any, path: PathLike) -> None:

@@ -35,7 +35,7 @@ def draw_critical_points(result: CriticalPoints, ax: Axes) -> None:
         ax.plot(ticks, sampling.values(network, x)[0], color="black")
         places = np.column_stack([places, [np.mean(point.value) for point in result.points]])
     elif network.inputs == 2:
-        heights = _contours(network, sides, ax)
+        heights = draw_contours(network, sides, ax)
         if result.morse_class == MorseClass.C3 and not (result.complete or result.constant):
             _critical_curves(heights, sides, ax)
     elif network.inputs == 3:
@@ -45,7 +45,7 @@ def draw_critical_points(result: CriticalPoints, ax: Axes) -> None:
         where, places = f"projected from R^{network.inputs}", places[:, :2]
     else:
         plane, where = sampling.on_central_plane(network)
-        _contours(plane, sampling.window(plane, places[:, :2]), ax)
+        draw_contours(plane, sampling.window(plane, places[:, :2]), ax)
     for index in sorted({point.index for point in result.points}, key=str):
         chosen = [point.index == index for point in result.points]
         kind = kind_of(result.points[chosen.index(True)])
@@ -102,7 +102,7 @@ def _critical_curves(heights: Floats, sides: Floats, ax: Axes) -> None:
     )
 
 
-def _contours(network: Network, sides: Floats, ax: Axes) -> Floats:
+def draw_contours(network: Network, sides: Floats, ax: Axes) -> Floats:
     count = sampling.resolution(network, 300)
     ticks, x = sampling.grid(sides, count)
     height = sampling.values(network, x).reshape(count, count)

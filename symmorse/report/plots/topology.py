@@ -76,7 +76,7 @@ class _Backdrop:
             (ticks,), x = sampling.grid(sides, 1000)
             ax.plot(ticks, sampling.values(network, x)[0], color="black")
         elif inputs == 2:
-            landscape._contours(network, sides, ax)
+            landscape.draw_contours(network, sides, ax)
         else:
             ax.set(xlim=sides[0], ylim=sides[1])
         ax.set(xlabel="x", ylabel="Φ(x)") if inputs == 1 else ax.set(xlabel="x₁", ylabel="x₂")
