@@ -11,7 +11,7 @@ from symmorse.topology import Bar
 
 
 class LevelRange(NamedTuple):
-    """For every level strictly between the ends, the sets below and above it have so many pieces."""
+    """At each level strictly between the ends, the sets below and above have so many pieces."""
 
     low: float
     high: float

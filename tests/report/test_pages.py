@@ -159,7 +159,7 @@ def test_a_whole_critical_curve_is_drawn():
 @pytest.mark.parametrize(
     ("result", "title"),
     [
-        (lambda: symmorse.analyze(FOLD, output=0), "critical"),
+        (lambda: symmorse.analyze(FOLD, output=0), "Critical vertices"),
         (lambda: symmorse.analyze(CASES / "regions" / "integer-3-8-8-3.json"), "Components"),
         (lambda: symmorse.analyze(CASES / "regions" / "iris-4-16-16-3.json"), "central plane"),
         (lambda: symmorse.analyze(example("narrow")), "Class C1"),
