@@ -9,6 +9,7 @@ from symmorse import analysis
 from symmorse.cli import options
 from symmorse.cli.common import emit, read_network, read_point, working
 from symmorse.cli.outputs import Outputs
+from symmorse.errors import InputError
 
 NETWORK_FILES = "NET is a JSON, ONNX, NNet, safetensors or npz file, or example:NAME."
 
@@ -24,6 +25,16 @@ NETWORK_FILES = "NET is a JSON, ONNX, NNet, safetensors or npz file, or example:
     multiple=True,
     help="Give 2 or 3 times to analyse the line or plane through these points.",
 )
+@click.option(
+    "--vary",
+    metavar="NAME=LOW:HIGH",
+    multiple=True,
+    help="Split a symbol's range into proved cells.",
+)
+@click.option(
+    "--assume", metavar="CONDITION", multiple=True, help='A condition on symbols, as in "a**2 < 1".'
+)
+@click.option("--radius", metavar="R", help="Test all networks whose weights lie within R.")
 @options.activation
 @options.timeout
 @options.certificate
@@ -44,6 +55,8 @@ def analyze(
     """Ranks, theorems, critical points and decision regions."""
     outputs = Outputs(file, certificate, plot, html)
     network = read_network(file, activation)
+    if certificate and (network.is_symbolic or question["radius"] is not None):
+        raise InputError("--certificate: only one network with rational weights has a certificate")
     points = [read_point(network, text, "--through") for text in through]
     with working(timeout) as budget:
         result = analysis.analyze(network, through=points, timeout=budget, **question)

@@ -23,7 +23,7 @@ from symmorse.exact import Floats, Vector
 from symmorse.families.equations import Equations, FlowEquations, GraphEquations
 from symmorse.families.events import Marks, Space, search_events
 from symmorse.families.gaps import EventFormulas, Gaps, slopes_at_walls
-from symmorse.families.grid import TILES_PER_SIDE, Grid, union
+from symmorse.families.grid import TILES_PER_SIDE, Grid, Runs, union
 from symmorse.families.lifting import lifted
 from symmorse.families.line import Line, LineEquations
 from symmorse.families.members import critical_points_of_member
@@ -35,6 +35,7 @@ from symmorse.verdict import Evidence, proved, undecided
 MOST_PARAMETERS = max(TILES_PER_SIDE)
 
 _LARGEST = 1e100
+_NARROW = 64
 _SLIVER = 1e-5
 """With several parameters, a piece of a smaller share is not worth an analysis."""
 _GRACE_SECONDS = 2
@@ -90,7 +91,7 @@ class _Family:
         if not np.abs(space.domain).max() < _LARGEST:
             raise OutOfReach(f"the domain reaches beyond {_LARGEST:g}")
         searching = budget.share(0.85)
-        marks += search_events(space, line is None, searching)
+        marks += search_events(space, line is None, _wide_runs(marks), searching)
         stop = _reason(searching, budget)
         budget = Budget(_GRACE_SECONDS) if budget.interrupted else budget
         cells = sorted(self._cells(marks, budget), key=lambda cell: cell.box)
@@ -165,6 +166,12 @@ class _Family:
             for (low, high), (a, b) in zip(grid.region.tolist(), self.ranges.sides, strict=True)
         )
         return min(1.0, grid.share(grid.complement(covered)) * float(excess) * (1 + 1e-9))
+
+
+def _wide_runs(marks: list[Marks]) -> Runs:
+    """Narrow ones are still searched, since their ends may then be known exactly."""
+    runs = union(m.runs for m in marks)
+    return runs[runs[:, 1] - runs[:, 0] > _NARROW]
 
 
 def _reason(share: Budget, whole: Budget) -> str | None:

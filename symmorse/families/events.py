@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ from symmorse.families.pruning import Pruner, first_boxes, walls
 from symmorse.families.result import Cause
 from symmorse.parallel import finished, local_pool
 
-_BATCHES_PER_TASK = 48
+_BATCHES_PER_TASK = 16
 _BATCHES_TO_SHARE = 4
 """A task that has more than this waiting is cut in two."""
 _MOST_BOXES_PER_SHARE = 2**28
@@ -56,7 +56,7 @@ class Space(NamedTuple):
 class _Task:
     cause: Cause
     boxes: Floats
-    marked: Runs = field(default_factory=lambda: union([]))
+    marked: Runs
 
 
 class _Progress(NamedTuple):
@@ -66,11 +66,11 @@ class _Progress(NamedTuple):
     batch: int
 
 
-def search_events(space: Space, has_walls: bool, budget: Budget) -> list[Marks]:
-    """Whatever is left when the budget ends is marked as undecided."""
+def search_events(space: Space, has_walls: bool, given_up: Runs, budget: Budget) -> list[Marks]:
+    """Whatever is left when the budget ends is marked as undecided. `given_up` is not searched."""
     starts = {Cause.DEGENERATE: first_boxes(space.domain), Cause.WALL: walls(space.domain)}
     causes = list(starts) if has_walls else [Cause.DEGENERATE]
-    tasks = [_Task(cause, _over(starts[cause], space.grid.region)) for cause in causes]
+    tasks = [_Task(cause, _over(starts[cause], space.grid.region), given_up) for cause in causes]
     marks: list[Marks] = []
     with suppress(OutOfReach), budget.stopping():
         _run(space, tasks, marks, budget)

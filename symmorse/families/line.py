@@ -22,6 +22,7 @@ from symmorse.networks import MLP, Graph
 _DOUBLINGS, _RUNGS = 10, 4
 _SMALL_SHARE = {1: 1e-6, 2: 4e-3, 3: 5e-2}
 """By the number of parameters, what a few events leave open; longer tails would gain nothing."""
+_TOLERABLE_SHARE = 0.02
 _FIRST_BOXES, _BATCH, _WORTH_A_TAIL = 64, 4096, 32
 
 
@@ -63,7 +64,9 @@ class Line:
             tried.append((grid.share(marked), Reach(start, marked)))
             shares = [share for share, _ in tried]
             is_stuck = len(tried) > 2 and 0.9 * shares[-3] < shares[-1] and min(shares) < 1 / 4
-            if shares[-1] < _SMALL_SHARE[len(grid.region)] or is_stuck:
+            # Where a first weight passes 0, the open share only halves as the search doubles.
+            is_slow = len(tried) > 1 and shares[-2] / 3 < shares[-1] < _TOLERABLE_SHARE
+            if shares[-1] < _SMALL_SHARE[len(grid.region)] or is_stuck or is_slow:
                 break
         least = min(share for share, _ in tried)
         return next(reach for share, reach in tried if share <= 1.1 * least)
