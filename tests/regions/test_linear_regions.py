@@ -13,11 +13,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from symmorse.budget import Budget
+from symmorse.budget import Budget, OutOfReach
 from symmorse.errors import InputError
 from symmorse.networks import MLP, Layer, load
 from symmorse.regions import count_linear_regions, decision_regions, label_at, limits
-from symmorse.regions.linear import patches, patterns
+from symmorse.regions.linear import patches, patterns, tapering
 from symmorse.regions.linear.skeleton import Skeleton
 from symmorse.regions.linear.stages import preactivations
 from tests.regions.degenerate import (
@@ -167,7 +167,9 @@ def test_pieces_that_touch_at_a_point_border_unless_it_is_on_a_wall():
 
 def test_results_can_be_pickled_with_their_borders():
     result = decision_regions(case("trap-three-lines"))
-    assert pickle.loads(pickle.dumps(result)).find_borders() == result.find_borders()
+    assert pickle.loads(pickle.dumps(result)).find_borders(Budget()) == result.find_borders(
+        Budget()
+    )
 
 
 def assert_honest(result, reason):
@@ -250,3 +252,25 @@ def test_the_order_of_neurons_changes_no_count(random):
         shuffled = decision_regions(MLP.of(weights, biases, "relu", domain))
     assert shuffled.linear_regions == plain.linear_regions
     assert shuffled.counts == [plain.counts[label] for label in orders[-1]]
+
+
+def test_a_tapered_layer_has_the_same_regions(monkeypatch):
+    """With a repeated and a reversed neuron, and one that has no kink."""
+    for random in map(Random, range(6)):
+        rows = [[random.randint(-2, 2) for _ in range(4)] for _ in range(7)]
+        rows += [rows[0], [-2 * w for w in rows[1]]]
+        sigmas = [random.choice(["relu", "leaky_relu"]) for _ in rows[1:]]
+        wide = Layer([row[:-1] for row in rows], [row[-1] for row in rows], [*sigmas, "identity"])
+        scores = Layer([[random.randint(-3, 3) for _ in rows] for _ in range(2)], [0, 1])
+        network = MLP([wide, scores], random.choice([None, (-2, 2)]))
+        results = []
+        for narrow in (1, 100):
+            monkeypatch.setattr(tapering, "NARROW", narrow)
+            results.append(decision_regions(network))
+        assert len({(found.bounds, found.linear_regions) for found in results}) == 1
+
+
+def test_borders_obey_a_time_limit():
+    result = decision_regions(load(CASES / "regions" / "rings-2-16-16-2.json"))
+    with pytest.raises(OutOfReach):
+        result.graph(Budget(steps=10))

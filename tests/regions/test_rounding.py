@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 from flint import fmpz_mat
 
+from symmorse import Budget, Graph, Input
 from symmorse.exact import dot
+from symmorse.networks import layered
+from symmorse.regions.linear.anchoring import anchored
 from symmorse.regions.linear.rounding import (
     TINY,
     FloatStage,
@@ -15,7 +18,9 @@ from symmorse.regions.linear.rounding import (
     crossing_weights,
     interpolate,
 )
-from symmorse.regions.linear.stages import Stage, identity
+from symmorse.regions.linear.stages import Stage, identity, preactivations
+from symmorse.regions.linear.subdivision import Subdivision
+from tests.regions.degenerate import gaussian_network
 
 WIDTH = 6
 
@@ -61,3 +66,28 @@ def test_a_crossing(radius):
             interpolate(a, b, t[:, None], drift[:, None], target)
             exact = p[0] / (p[0] - q[0])
             assert_encloses(target, [s + exact * (e - s) for s, e in zip(p, q, strict=True)])
+
+
+@pytest.mark.parametrize("domain", [None, (-2, 2)])
+def test_anchored_vertices_hold_their_exact_values(domain):
+    skeleton = Subdivision(
+        gaussian_network([2, *[5] * 8, 3], 3, "leaky_relu", domain), Budget()
+    ).skeleton
+    step, (positive, zeros, *_, values, _) = skeleton.step, skeleton.vertices
+    fresh = anchored(step, positive, zeros, Table(values, np.full(values.shape, np.inf)))
+    assert np.median(fresh.radii) < 1e-8 * np.abs(values).max()
+    for vertex in range(0, skeleton.vertex_count, 3):
+        ray = skeleton.ray(vertex)
+        scale = step.divisor * step.frame.gauge(ray)
+        truth = [Fraction(int(z), scale) for z in preactivations(step.stages, ray)]
+        assert_encloses(fresh.rows(slice(vertex, vertex + 1)), truth)
+
+
+def test_a_deep_residual_network_hardly_needs_integers():
+    random, h = np.random.default_rng(0), Input(2).dense(np.eye(4, 2))
+    for _ in range(40):
+        hidden = h.dense(random.normal(size=(3, 4)), random.normal(size=3)).apply("relu")
+        h = h + hidden.dense(random.normal(size=(4, 3)) / 16)
+    network = layered(Graph(h.dense(np.eye(2, 4)), (-2, 2)))
+    skeleton = Subdivision(network, Budget()).skeleton
+    assert len(skeleton._sites.rays) < skeleton.vertex_count / 1000

@@ -76,10 +76,9 @@ class Step:
         linear, last = fmpz_mat(identity(size)), max(constraints)
         for step in self.chain:
             z = step.stage.matrix * linear
-            for c in constraints:
-                if 0 <= c - step.offset < step.stage.width:
-                    rows[c] = [z[c - step.offset, j] for j in range(size)]
-            if last < step.offset + step.stage.width:
+            own = range(step.offset, step.offset + step.stage.width)
+            rows |= {c: [z[c - own.start, j] for j in range(size)] for c in constraints if c in own}
+            if last < own.stop:
                 break
             linear = step._activated(z, positive)
         return [rows[c] for c in constraints]
@@ -93,12 +92,16 @@ class Step:
         return found
 
     def _activated(self, z: fmpz_mat, positive: int) -> fmpz_mat:
-        """The linear map after the activations, on a cell with the bits of `positive` active."""
+        """Turn z into the map after the activations, on the cell with these positive bits."""
         if not self._signs:
             return z
         slopes = list(self.stage.falls)
         for neuron, (constraint, backwards) in self._signs.items():
             if (positive >> constraint & 1) != backwards:
                 slopes[neuron] = self.stage.rise
-        rows = zip(slopes, z.tolist(), strict=True)
-        return fmpz_mat([row if slope == 1 else [slope * t for t in row] for slope, row in rows])
+        columns = range(z.ncols())
+        for neuron, slope in enumerate(slopes):
+            if slope != 1:
+                for j in columns:
+                    z[neuron, j] = slope and slope * z[neuron, j]
+        return z

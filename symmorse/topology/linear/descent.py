@@ -44,10 +44,11 @@ class Descent:
         rises, doubtful = self._rises_in_floats(edges.ends)
         self.level: Mask = np.zeros(len(rises), dtype=bool)
         """Per edge, whether the true function is constant on it."""
+        sites = skeleton.vertices.sites
         for edge in np.flatnonzero(doubtful).tolist():
             skeleton.budget.charge(1)
             a, b = edges.ends[edge].tolist()
-            change = self._change(a, b)
+            change = self._change(a, b) if sites[a] != sites[b] else [0]
             self.level[edge] = change[0] == 0
             if not any(change):
                 change = self._slopes(a, b, int(edges.slots[edge, 0]))

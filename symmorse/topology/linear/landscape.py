@@ -32,10 +32,9 @@ def linear_core(network: Network) -> MLP | None:
     if (given := layered(network)).is_piecewise_linear:
         return given
     *hidden, last = folded_layers(given).values()
-    if hidden and hidden[-1].outputs == 1 and last.W[0, 0] > 0:
+    is_squashed = hidden and hidden[-1].outputs == 1 and last.W[0, 0] > 0
+    if is_squashed and hidden[-1].sigmas[0].is_increasing().is_proved:
         squashed = hidden.pop()
-        if not squashed.sigmas[0].is_increasing().is_proved:
-            return None
         last = Layer(squashed.W, squashed.b)
     core = given.with_layers([*hidden, last])
     return core if core.is_piecewise_linear else None

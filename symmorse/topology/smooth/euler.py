@@ -39,7 +39,7 @@ MAX_FACES = 2_000_000
 
 
 class Faces(NamedTuple):
-    """A row per face. A side that is not `free` is a point, held between neighbouring doubles."""
+    """A row per face. A side that is not `free` is a point."""
 
     lower: Floats
     upper: Floats
@@ -55,12 +55,24 @@ class Faces(NamedTuple):
 
     def end(self, axis: int, high: bool, sign: int) -> Faces:
         lower, upper, free = self.lower.copy(), self.upper.copy(), self.free.copy()
-        if high:
-            lower[:, axis] = np.nextafter(upper[:, axis], -np.inf)
-        else:
-            upper[:, axis] = np.nextafter(lower[:, axis], np.inf)
+        lower[:, axis] = upper[:, axis] = (self.upper if high else self.lower)[:, axis]
         free[:, axis] = False
         return Faces(lower, upper, free, sign * self.weight)
+
+    def collected(self) -> Faces:
+        """Each face once, unless its weights cancel, as they do between neighbours."""
+        if not len(self.weight):
+            return self
+        ordered = self.take(np.lexsort(np.hstack([self.lower, self.upper]).T))
+        differs = (np.diff(ordered.lower, axis=0) != 0) | (np.diff(ordered.upper, axis=0) != 0)
+        firsts = np.flatnonzero(np.r_[True, differs.any(1)])
+        weights = np.add.reduceat(ordered.weight, firsts)
+        return ordered.take(firsts)._replace(weight=weights).take(weights != 0)
+
+    @property
+    def balls(self) -> Ball:
+        """They reach the next doubles, and so hold a true wall that was rounded outward."""
+        return Ball.between(np.nextafter(self.lower, -np.inf), np.nextafter(self.upper, np.inf))
 
     def cut(self, axes: Indices) -> Faces:
         chosen, shares = np.arange(self.free.shape[1]) == axes[:, None], _CUTS[axes, None]
@@ -90,7 +102,7 @@ def signed_points(margins: MarginEnclosure, box: Box, budget: Budget) -> tuple[F
         faces = waiting.take(slice(-margins.batch, None))
         waiting = waiting.take(slice(-margins.batch))
         budget.charge(len(faces.weight))
-        bounds = margins.on(Ball.between(faces.lower, faces.upper))
+        bounds = margins.on(faces.balls)
         points.append(faces.take(bounds.inside & ~faces.free.any(1)))
         crossed = ~(bounds.inside | bounds.outside)
         ascent, steepness = _ascent(bounds, crossed & bounds.defined, faces)
@@ -100,8 +112,9 @@ def signed_points(margins: MarginEnclosure, box: Box, budget: Budget) -> tuple[F
         if (stuck := ~scores.any(1)).any():
             raise Singular(faces.lower[unknown][stuck.argmax()])
         halves = faces.take(unknown).cut(scores.argmax(1))
-        waiting = Faces.joined([waiting, *_ahead(faces, ascent > 0), halves])
-    found = Faces.joined(points)
+        children = Faces.joined([*_ahead(faces, ascent > 0), halves]).collected()
+        waiting = Faces.joined([waiting, children])
+    found = Faces.joined(points).collected()
     return found.lower, found.weight
 
 

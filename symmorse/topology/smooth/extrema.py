@@ -1,8 +1,8 @@
 """The least and the greatest value on a closed box, by branch and bound.
 
 A box is dropped once its bound is worse than a value that is known to be taken. Where Φ is monotone
-along an axis, a box is dropped too, or flattened onto the wall that it touches. So no critical
-point need be isolated or even smooth.
+along an axis, a box is dropped too, or flattened onto the wall that it touches. Newton steps shrink
+the rest, but no critical point need be isolated or even smooth.
 """
 
 from __future__ import annotations
@@ -12,9 +12,10 @@ from fractions import Fraction
 import numpy as np
 
 from symmorse.budget import OutOfReach
-from symmorse.enclosure.box_sets import centres, halves, radii
-from symmorse.enclosure.rounding import UNIT, Ends, Mask
+from symmorse.enclosure.box_sets import as_balls, centres, halves, radii
+from symmorse.enclosure.rounding import UNIT, Ends, Mask, inflate
 from symmorse.exact import Floats
+from symmorse.morse.search.zero_tests import has_no_zero, newton_image
 from symmorse.topology.result import Extremum
 from symmorse.topology.smooth.surface import Surface
 
@@ -22,7 +23,7 @@ TIGHT = 1e-8
 """The gap, as a share of the largest |Φ|, at which an extremum counts as found."""
 _AIM, _FEW = 1e-11, 64
 """The gap that is sought while no more than a few boxes are left."""
-_LEAST_BATCH, _MOST_BOXES = 96, 2_000_000
+_LEAST_BATCH, _MOST_BOXES = 64, 2_000_000
 
 
 def smooth_extrema(surface: Surface) -> tuple[Extremum, Extremum, str]:
@@ -50,11 +51,12 @@ def _advance(surface: Surface, searches: list[_Search]) -> bool:
     wanted = [search.propose(size) for search in searches]
     if not (count := sum(map(len, wanted))):
         return False
-    values, slopes = surface.values_and_slopes(np.concatenate(wanted))
+    spread = -sum(search.ceiling for search in searches)
+    (lower, upper), terms = surface.linearized(np.concatenate(wanted), coarse=spread)
     shares = slice(len(wanted[0])), slice(len(wanted[0]), count)
     for search, boxes, rows in zip(searches, wanted, shares, strict=True):
         if len(boxes):
-            search.absorb(boxes, *(Ends(low[rows], high[rows]) for low, high in (values, slopes)))
+            search.absorb(boxes, Ends(lower[rows], upper[rows]), terms[rows])
     return True
 
 
@@ -88,11 +90,11 @@ class _Search:
             scores[np.arange(len(scores)), sides] /= 2
             boxes, scores = halves(boxes, sides), np.repeat(scores, 2, 0)
             if 2 * len(boxes) > _LEAST_BATCH:
-                return self._surface.touching(np.concatenate([boxes, probes]))
+                return self._surface.with_true_walls(np.concatenate([boxes, probes]))
 
-    def absorb(self, boxes: Floats, values: Ends, slopes: Ends) -> None:
+    def absorb(self, boxes: Floats, values: Ends, terms: Floats) -> None:
         if self._sign < 0:
-            values, slopes = (Ends(-high, -low) for low, high in (values, slopes))
+            values, terms = Ends(-values.upper, -values.lower), -terms
         if values.upper.min() < self.ceiling:
             self._best, self.ceiling = boxes[values.upper.argmin()], float(values.upper.min())
         noise = float(values.upper[-1] - values.lower[-1])
@@ -101,18 +103,14 @@ class _Search:
             raise OutOfReach(f"the network may be undefined near ({place})")
         self._noise = noise if np.isfinite(noise) else 0.0
 
-        boxes, floors = boxes[:-2].copy(), values.lower[:-2]
-        alive = floors <= self.ceiling
-        for side, monotone in enumerate((slopes.lower[:-2] > 0, slopes.upper[:-2] < 0)):
-            wall = self._surface.wall(side)
-            touches = (boxes[..., 0] <= wall[:, 1]) & (boxes[..., 1] >= wall[:, 0])
-            alive &= (touches | ~monotone).all(1)
-            boxes = np.where(monotone[..., None], wall, boxes)
-        steepness = np.maximum(-slopes.lower, slopes.upper)[:-2] * radii(boxes)
-        shares = np.nan_to_num(steepness / steepness.max(1, keepdims=True), nan=1.0)
+        rows = np.flatnonzero(values.lower[:-2] <= self.ceiling)
+        floors, terms, before = values.lower[rows], terms[rows], radii(boxes[rows])
+        boxes, alive = self._contracted(boxes[rows], terms)
+        steepness = np.abs(terms).sum(2) * radii(boxes) / before
+        shares = np.nan_to_num(steepness / np.fmax.reduce(steepness, 1, keepdims=True), nan=1.0)
         scores = ~self._is_thin(boxes) * (shares + 2.0**-8 * radii(boxes) / self._surface.sizes)
-        # A box that was flattened to a corner is bounded once more, as that corner.
-        scores[:, 0] += ~scores.any(1) & (values.upper - values.lower > 4 * self._noise)[:-2]
+        # A box that has shrunk to a point is bounded once more, as that point.
+        scores[:, 0] += ~scores.any(1) & (radii(boxes) < before / 2).any(1)
 
         kept = self._floors <= self.ceiling
         kept[self._chosen] = False
@@ -122,6 +120,28 @@ class _Search:
         )
         if len(self._boxes) > _MOST_BOXES:
             raise OutOfReach(f"more than {_MOST_BOXES:,} boxes are needed")
+
+    def _contracted(self, boxes: Floats, terms: Floats) -> tuple[Floats, Mask]:
+        """The part of each box that may hold a minimum, and whether there is any.
+
+        At a minimum the slope vanishes along each axis on which it is not at a wall.
+        """
+        balls, unit = as_balls(boxes), np.eye(boxes.shape[1])
+        spread = inflate(np.abs(terms[..., 1:]).sum(2), terms.shape[2])
+        at_wall, alive = np.zeros(spread.shape, dtype=bool), np.ones(len(boxes), dtype=bool)
+        for side, sign in enumerate((1, -1)):
+            wall, monotone = self._surface.wall(side), sign * terms[..., 0] > spread
+            touches = self._surface.at_walls(boxes, side)
+            alive &= (touches | ~monotone).all(1)
+            boxes, at_wall = np.where(monotone[..., None], wall, boxes), at_wall | touches
+        # At a wall the equation tᵢ + ε = 0, which always has a solution, stands in for the slope.
+        loose = at_wall[..., None] * unit
+        terms = np.concatenate([np.where(at_wall[..., None], 0, terms), loose], 2)
+        terms[..., 1 : 1 + len(unit)] += loose
+        alive &= ~has_no_zero(terms)
+        lower, upper = (newton_image(terms) * balls.rad + balls.mid).ends
+        boxes = np.stack([np.maximum(lower, boxes[..., 0]), np.minimum(upper, boxes[..., 1])], -1)
+        return boxes, alive & (boxes[..., 0] <= boxes[..., 1]).all(1)
 
     def _is_thin(self, boxes: Floats) -> Mask:
         thin: Mask = radii(boxes) <= 4 * UNIT * np.abs(self._surface.region).max(1)

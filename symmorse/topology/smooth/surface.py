@@ -9,8 +9,10 @@ import numpy as np
 
 from symmorse.budget import Budget, OutOfReach
 from symmorse.enclosure.box_sets import as_balls, rounded_outward
+from symmorse.enclosure.intervals import IntervalPass
 from symmorse.enclosure.layers import MAX_TAYLOR_INPUTS, FloatLayer, alternating_layers, batch_size
-from symmorse.enclosure.rounding import Ball, Ends
+from symmorse.enclosure.rounding import Ball, Ends, Mask
+from symmorse.enclosure.taylor_models import TaylorPass
 from symmorse.exact import Floats
 from symmorse.morse.search.isolation import MAX_WIDTH
 from symmorse.morse.search.mlp import MlpProblem
@@ -31,13 +33,14 @@ class Surface:
             raise OutOfReach("the domain is too large for double precision")
         if network.inputs > MAX_TAYLOR_INPUTS:
             raise OutOfReach(f"a search takes at most {MAX_TAYLOR_INPUTS} inputs")
+        self._layers: list[FloatLayer] = []
         if has_flow(network):
             flow = FlowClasses(network.then([[0], [1]]), budget).margins(1)
             self._on, self.batch = flow.on, flow.batch
         else:
             layers = alternating_layers(layered(network))
-            floats, self.batch = list(map(FloatLayer, layers)), batch_size(layers)
-            self._on = lambda cells: MarginBounds(floats, cells)
+            self._layers, self.batch = list(map(FloatLayer, layers)), batch_size(layers)
+            self._on = lambda cells: MarginBounds(self._layers, cells)
 
     def values(self, boxes: Floats) -> Ends:
         """Infinite where Φ may be undefined."""
@@ -48,6 +51,38 @@ class Surface:
         parts = [(_values(part), _slopes(part)) for part in self._bounds(boxes)]
         values, slopes = zip(*parts, strict=True)
         return _stacked(list(values)), _stacked(list(slopes))
+
+    def linearized(self, boxes: Floats, coarse: float) -> tuple[Ends, Floats]:
+        """The values, and the terms of a `GradientModel`.
+
+        Plain intervals are tried too where a Taylor model is wider than `coarse`.
+        """
+        if not self._layers:
+            values, slopes = self.values_and_slopes(boxes)
+            gradient, unit = slopes.ball * as_balls(boxes).rad, np.eye(len(self.region))
+            errors = gradient.rad[..., None] * unit
+            return values, np.concatenate(
+                [gradient.mid[..., None], np.zeros_like(errors), errors], 2
+            )
+        parts = []
+        for start in range(0, len(boxes), self.batch):
+            balls = as_balls(boxes[start : start + self.batch])
+            self.budget.charge(balls.shape[0])
+            taylor = TaylorPass(self._layers, balls)
+            lower, upper = taylor.values()[:, 0].ends
+            if (wide := ~(upper - lower < coarse)).any():
+                plain = IntervalPass(self._layers, balls[wide], 0)
+                defined = np.all(
+                    [np.isfinite(a.upper - a.lower).all(0) for a in plain.preactivations], 0
+                )
+                low, high = (plain.values()[:, 0] * np.where(defined, 1.0, np.nan)).ends
+                lower[wide], upper[wide] = (
+                    np.maximum(lower[wide], low),
+                    np.minimum(upper[wide], high),
+                )
+            parts.append((lower, upper, taylor.gradient().terms))
+        lower, upper, terms = map(np.concatenate, zip(*parts, strict=True))
+        return Ends(lower, upper), terms
 
     def hessians(self, boxes: Floats) -> Ball:
         """Of an increasing function of Φ, times a positive factor per box."""
@@ -76,10 +111,18 @@ class Surface:
         outer = self.region[:, side]
         return np.sort(np.stack([outer, np.nextafter(outer, self.region[:, 1 - side])], 1))
 
-    def touching(self, boxes: Floats) -> Floats:
-        """Widened where they would lie between a true wall and the double beyond it."""
-        lower = np.minimum(boxes[..., 0], self.wall(1)[:, 0])
-        return np.stack([lower, np.maximum(boxes[..., 1], self.wall(0)[:, 1])], -1)
+    def at_walls(self, boxes: Floats, side: int) -> Mask:
+        wall = self.wall(side)
+        touches: Mask = (boxes[..., 0] <= wall[:, 1]) & (boxes[..., 1] >= wall[:, 0])
+        return touches
+
+    def with_true_walls(self, boxes: Floats) -> Floats:
+        """Widened to hold both doubles of a wall where they hold one."""
+        for side in (0, 1):
+            (low, high), (lower, upper) = self.wall(side).T, np.moveaxis(boxes, -1, 0)
+            hulls = np.stack([np.minimum(lower, low), np.maximum(upper, high)], -1)
+            boxes = np.where(self.at_walls(boxes, side)[..., None], hulls, boxes)
+        return boxes
 
 
 def _values(bounds: CellBounds) -> Ends:
