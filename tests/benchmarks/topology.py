@@ -59,9 +59,8 @@ def counts(_):
     for file in sorted(f for f in files if symmorse.load(f).inputs <= 3):
         result, ours = timed(topology.betti_numbers, file, runs=3)
         _, counting = timed(regions.decision_regions, file, runs=3)
-        print(
-            f"| {file.stem} | {result.betti} | {ours:.4f} | {counting:.4f} | {ours / counting:.1f} |"
-        )
+        ratio = ours / counting
+        print(f"| {file.stem} | {result.betti} | {ours:.4f} | {counting:.4f} | {ratio:.1f} |")
 
 
 def relucent(arguments):

@@ -10,7 +10,7 @@ FAULTS = [
         f"{LINEAR}/descent.py",
         "(away > 0) == bool(pattern >> zeros[slot] & 1)",
         "away > 0",
-        f"{LANDSCAPES} 'kinds or oracle'",
+        f"{LANDSCAPES} linear_landscapes",
     ),
     Fault(
         "a flat ray falls towards infinity",
@@ -24,7 +24,7 @@ FAULTS = [
         f"{LINEAR}/morse_complex.py",
         "chain.get(cell, 0) ^ bits",
         "chain.get(cell, 0) | bits",
-        f"{BETTI} 'spheres or clifford'",
+        f"{BETTI} trained_networks",
     ),
     Fault(
         "a tie on a wall counts as bounded",
