@@ -15,10 +15,10 @@ from itertools import repeat
 
 import numpy as np
 
-from symmorse.enclosure.ellipsoids import signed_chain
 from symmorse.enclosure.layers import FloatLayer, is_deep
 from symmorse.enclosure.rounding import Ball, Ends
 from symmorse.enclosure.taylor_models import TaylorPass
+from symmorse.enclosure.wrapping import signed_chain
 from symmorse.exact import Floats
 
 

@@ -11,27 +11,31 @@ from symmorse.enclosure.activations import Kernel, Quadratics, kernel_of
 from symmorse.enclosure.rounding import TINY, Ball, Ends, Mask, above, below, gamma, inflate
 from symmorse.exact import Floats, Matrix
 from symmorse.networks import IDENTITY, MLP, Layer
+from symmorse.networks.catalogue import SQUARE
 
 MAX_TAYLOR_INPUTS = 32
 """A quadratic in more inputs has too many coefficients."""
+MAX_ZONOTOPE_LAYERS = 8
+"""With more hidden layers, an ellipsoid is cheaper."""
 _SATURATED = 24.0
 """A layer's slopes are scaled up once all of them are below about e⁻²⁴."""
 
 
 class FloatLayer:
     def __init__(self, layer: Layer) -> None:
-        self.W, self.b, self._weights = Ball.of(layer.W), Ball.of(layer.b), layer.W
+        self.exact, self.W, self.b = layer, Ball.of(layer.W), Ball.of(layer.b)
         self.width, self.inputs = layer.W.shape
         self.magnitudes = np.abs(self.W.mid) + TINY
         """|W|, raised so that UNIT times it bounds each weight's rounding, even by underflow."""
         self.largest = float(self.magnitudes.max())
         groups = layer.rows_by_activation or {IDENTITY: list(range(self.width))}
+        self.has_squares = SQUARE in groups
         self._kernels = [(kernel_of(sigma), _as_index(rows)) for sigma, rows in groups.items()]
 
     @cached_property
     def connections(self) -> Mask:
         """Which weights are not exactly zero."""
-        exact = self._weights
+        exact = self.exact.W
         return np.array(exact.floats if exact.is_stored_floats else exact.rows).astype(bool)
 
     def ranges(self, a: Ends, order: int, shift: Floats | None = None) -> list[Ends]:
@@ -114,7 +118,7 @@ def alternating_layers(network: MLP) -> list[Layer]:
 
 
 def is_deep(hidden_widths: Sequence[int]) -> bool:
-    """Whether an `Ellipsoid` is worth its two matrix products per box and layer."""
+    """Whether avoiding the wrapping effect is worth some matrix products per box and layer."""
     return len(hidden_widths) >= 4 and max(hidden_widths) <= 512
 
 
@@ -123,10 +127,11 @@ def batch_size(layers: Sequence[Layer]) -> int:
     inputs, widths = layers[0].inputs, [layer.outputs for layer in layers]
     coefficients = (inputs + 1) * (inputs + 2) // 2 if inputs <= MAX_TAYLOR_INPUTS else 1
     weights = sum(layer.inputs * layer.outputs for layer in layers)
-    fits_cache = min(max(2**15 // (coefficients * max(widths)), 128), 1024)
+    fits_cache = min(max(2**16 // (coefficients * max(widths)), 256), 1024)
     fits_memory = 2**21 // (coefficients * sum(widths))
     ends_soon = 2**27 // (coefficients * weights)
     if is_deep(widths[:-1]):
-        fits_memory = min(fits_memory, 2**19 // max(widths) ** 2)
+        kept = sum(widths) ** 2 // 8 if len(widths) <= MAX_ZONOTOPE_LAYERS + 1 else max(widths) ** 2
+        fits_memory = min(fits_memory, 2**19 // kept)
         ends_soon = min(ends_soon, 2**29 // (max(widths) * weights))
     return max(1, min(fits_cache, ends_soon, fits_memory))

@@ -1,4 +1,4 @@
-"""An MLP and its first two derivatives in Arb, at one point or on one box of balls."""
+"""A network and its first two derivatives in Arb, at one point or on one box of balls."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from flint import arb, arb_mat
 
 from symmorse.exact import Matrix, ball
-from symmorse.networks import Layer, Network, layered
+from symmorse.networks import Activation, Layer, Network, layered
+from symmorse.networks.walk import Arithmetic
 from symmorse.overriding import overridable
 from symmorse.runtime import working_precision
 
@@ -46,25 +47,37 @@ def _blurred(matrix: Matrix, spread: Fraction | int) -> arb_mat:
     return ball_matrix(matrix) + arb_mat(rows, columns, [arb(0, 1) * ball(spread)] * rows * columns)
 
 
+class _Jets(Arithmetic[list[arb]]):
+    """A neuron is the list σ(a), σ′(a), … at its pre-activation a."""
+
+    def __init__(self, order: int, spread: Fraction | int) -> None:
+        self._order, self._spread = order, spread
+        self.weights: list[arb_mat] = []
+
+    def affine(self, layer: Layer, h: Sequence[list[arb]]) -> list[list[arb]]:
+        self.weights.append(W := _blurred(layer.W, self._spread))
+        a = W * _column([jet[0] for jet in h]) + _blurred(layer.b, self._spread)
+        slopes = [arb(1), arb(0)][: self._order]
+        return [[t, *slopes] for t in a.entries()]
+
+    def apply(self, sigma: Activation, a: list[arb]) -> list[arb]:
+        return sigma.jet(a[0], self._order)
+
+
 def _forward(
-    layers: Sequence[Layer], x: Point, order: int, spread: Fraction | int = 0
+    network: Network, x: Point, order: int, spread: Fraction | int = 0
 ) -> list[tuple[arb_mat, list[Any]]]:
-    """Per layer, W and the lists σ(a), σ′(a), … over its neurons."""
-    h, passes = [ball(t) for t in x], []
-    for layer in layers:
-        W = _blurred(layer.W, spread)
-        a = (W * _column(h) + _blurred(layer.b, spread)).entries()
-        jets = [sigma.jet(t, order) for sigma, t in zip(layer.sigmas, a, strict=True)]
-        passes.append((W, [list(column) for column in zip(*jets, strict=True)]))
-        h = passes[-1][1][0]
-    return passes
+    """Per layer, W and the columns σ(a), σ′(a), … over its neurons."""
+    jets = _Jets(order, spread)
+    steps = jets.steps(layered(network).layers, [[ball(t)] for t in x])
+    columns = [list(zip(*neurons, strict=True)) for _, neurons in steps]
+    return list(zip(jets.weights, columns, strict=True))
 
 
 @overridable
 def values_at(network: Network, x: Point, precision: int = 128) -> list[arb]:
     with working_precision(precision):
-        values: list[arb] = _forward(layered(network).layers, x, 0)[-1][1][0]
-        return values
+        return list(_forward(network, x, 0)[-1][1][0])
 
 
 @overridable
@@ -72,7 +85,7 @@ def jacobian_at(network: Network, x: Point, precision: int = 128) -> arb_mat:
     """A row per output, accumulated from the output side."""
     with working_precision(precision):
         columns = ball_matrix(Matrix.identity(network.outputs))
-        for W, jets in reversed(_forward(layered(network).layers, x, 1)):
+        for W, jets in reversed(_forward(network, x, 1)):
             columns = W.transpose() * _scale_rows(jets[1], columns)
         return columns.transpose()
 
@@ -85,7 +98,7 @@ def jet_at(
     The enclosures hold for every network whose weights and biases are within `spread` of these.
     """
     with working_precision(precision):
-        passes = _forward(layered(network).layers, x, 2, spread)
+        passes = _forward(network, x, 2, spread)
         slopes = [passes[0][0]]
         for (_, jets), (W, _) in pairwise(passes):
             slopes.append(W * _scale_rows(jets[1], slopes[-1]))

@@ -4,16 +4,17 @@
     a, h          the forward pass: a = Wh + b, then h = σ(a)
     u, d          the backward pass: d = uσ′(a), then u = Wᵀd
     s1, s2, s3    σ′, σ″ and σ‴ at the centre
+    b             what s2 and s3 act on: a, or in a `ProductLayer` the partner's a
     a₀, u₀        a and u at the centre
     δa, δh, …     the remainder: what a quadratic in t leaves of a, h, …
     e(h), e(d)    the local error: the part of a remainder that arises in this layer
 
 The remainders obey linear recurrences:
 
-    δa = W δh,   δh = s1 δa + e(h),   δd = s1 δu + u₀ s2 δa + e(d),   δu = Wᵀ δd.
+    δa = W δh,   δh = s1 δa + e(h),   δd = s1 δu + u₀ s2 δb + e(d),   δu = Wᵀ δd.
 
 Bounds on them enter only terms of higher order. They go through |W|, and in a deep network through
-an `Ellipsoid` too. The recurrences are also those of the linear coefficients, transposed. Hence the
+`wrapping` too. The recurrences are also those of the linear coefficients, transposed. Hence the
 remainder of ∇ₜΦ is exactly
 
     Σ over neurons of  (linear coefficients of a) × e(d) + (linear coefficients of u) × e(h),
@@ -29,15 +30,17 @@ box counts as unknown once a factor passes LARGEST, so no underflow is magnified
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from symmorse.enclosure.activations import Quadratics
-from symmorse.enclosure.ellipsoids import Ellipsoid
-from symmorse.enclosure.layers import FloatLayer, is_deep
+from symmorse.enclosure.layers import MAX_ZONOTOPE_LAYERS, FloatLayer, is_deep
+from symmorse.enclosure.products import ProductLayer, with_products
 from symmorse.enclosure.rounding import FLOOR, LARGEST, Ball, Indices, gamma, generously
+from symmorse.enclosure.wrapping import Ellipsoid, Zonotope
 from symmorse.exact import Floats
 
 _FAINT_SLOPE = 2.0**-30
@@ -108,17 +111,24 @@ class _AffineImage:
         self.radius = generously(self.linear_size + self.nonlinear_size)
         """Bounds the distance from the constant."""
 
+    def permuted(self, rows: Indices) -> _AffineImage:
+        other = copy(self)
+        parts = vars(self).items()
+        vars(other).update({name: x.take(rows, -2) for name, x in parts if x is not None})
+        return other
+
 
 class _ForwardRecord(NamedTuple):
     """What the backward pass needs of one hidden layer."""
 
     a: _AffineImage
+    b: _AffineImage
     s: Quadratics
-    """Of the slope, rescaled in saturation."""
+    rescaled: Quadratics
+    """For the slope, in saturation."""
     square: Floats
     square_error: Floats
-    """Bounds the distance of (a − a₀)²/2 from `square`."""
-    local_error: Floats
+    """Bounds the distance of (a − a₀)(b − b₀)/2 from `square`."""
 
 
 class GradientModel(NamedTuple):
@@ -142,46 +152,60 @@ class TaylorPass:
     """
 
     def __init__(self, layers: Sequence[FloatLayer], boxes: Ball, rescale: bool = False) -> None:
-        *self._hidden, self._last = layers
+        self._hidden = list(map(with_products, layers, layers[1:], strict=False))
+        self._last = layers[-1]
         centre, self._radius = boxes.mid.T, boxes.rad.T
         inputs, count = centre.shape
         self._records: list[_ForwardRecord] = []
         self._rescaled = np.zeros(count, dtype=bool)
         """Whether a layer before the last hidden one is rescaled, which breaks the symmetry."""
-        self._largest = np.maximum(self._radius.max(0), max(layer.largest for layer in layers))
-        self._is_deep = is_deep([layer.width for layer in self._hidden])
+        weight = max(layer.largest for layer in [*self._hidden, self._last])
+        self._largest = np.maximum(self._radius.max(0), weight)
+        widths = [layer.width for layer in self._hidden]
+        carrier = Zonotope(count) if len(widths) <= MAX_ZONOTOPE_LAYERS else Ellipsoid()
+        self._carrier = carrier if is_deep(widths) else None
+        self._value_errors: list[Floats] = []
+        """e(h) of the hidden layers but the last, whose values the gradient does not need."""
         linear = np.eye(inputs)[:, :, None] * self._radius
-        h = _Model(centre, linear, None, 0 * centre, np.abs(centre) + self._radius)
-        ellipsoid, tighter = Ellipsoid(), None
-        for k, layer in enumerate(self._hidden):
+        h = self._input = _Model(centre, linear, None, 0 * centre, np.abs(centre) + self._radius)
+        for layer in self._hidden:
+            tighter = None
+            if self._records:
+                h, local_error = self._value(self._records[-1])
+                self._value_errors.append(local_error)
+                if self._carrier:
+                    tighter = self._carrier.push(layer.W.mid, self._records[-1].s.s1, local_error)
             a = _AffineImage(layer.W.mid, layer.magnitudes, h, layer.b.mid, tighter)
-            h, slope, local_error = self._activate(layer, a, rescale)
-            if self._is_deep and layer is not self._hidden[-1]:
-                tighter = ellipsoid.push(layers[k + 1].W.mid, slope, local_error)
-        self._top = h
+            self._records.append(self._record(layer, a, rescale))
 
-    def _activate(
-        self, layer: FloatLayer, a: _AffineImage, rescale: bool
-    ) -> tuple[_Model, Floats, Floats]:
-        """h = σ(a), s1 and e(h)."""
-        s = scaled = layer.quadratics(a.constant, a.radius)
-        slope, curvature = np.abs(s.s1), np.abs(s.s2)
-        if rescale and slope.max(0).min() < _FAINT_SLOPE:
+    def _record(self, layer: FloatLayer, a: _AffineImage, rescale: bool) -> _ForwardRecord:
+        s = rescaled = layer.quadratics(a.constant, a.radius)
+        if rescale and np.abs(s.s1).max(0).min() < _FAINT_SLOPE:
             shift = layer.shift(Ball(a.constant, a.radius).ends)
             if shift is not None:
-                scaled = layer.quadratics(a.constant, a.radius, shift)
+                rescaled = layer.quadratics(a.constant, a.radius, shift)
                 self._rescaled |= (shift > 0) & (layer is not self._hidden[-1])
-        square = _square(a.linear)
-        square_error = a.nonlinear_size * (a.linear_size + a.nonlinear_size / 2)
+        if isinstance(layer, ProductLayer):
+            b = a.permuted(layer.partners)
+            square = _product(a.linear, b.linear) / 2
+        else:
+            b, square = a, _square(a.linear)
+        square_error = (a.nonlinear_size * b.radius + a.linear_size * b.nonlinear_size) / 2
+        self._note(a.radius + s.value_error)
+        return _ForwardRecord(a, b, s, rescaled, square, square_error)
+
+    def _value(self, record: _ForwardRecord) -> tuple[_Model, Floats]:
+        """h = σ(a), and e(h)."""
+        a, b, s, _, square, square_error = record
+        slope, curvature = np.abs(s.s1), np.abs(s.s2)
         local_error = generously(s.value_error + slope * a.rounding + curvature * square_error)
-        self._records.append(_ForwardRecord(a, scaled, square, square_error, local_error))
         quadratic = s.s2 * square
         if a.quadratic is not None:
             quadratic += s.s1 * a.quadratic
-        size = np.abs(s.s0) + a.radius * (slope + curvature * a.radius)
+        size = np.abs(s.s0) + a.radius * (slope + curvature * b.radius)
         remainder = slope * a.remainder + local_error
-        self._note(a.radius + slope + curvature + remainder)
-        return _Model(s.s0, s.s1 * a.linear, quadratic, remainder, size), s.s1, local_error
+        self._note(slope + curvature + remainder)
+        return _Model(s.s0, s.s1 * a.linear, quadratic, remainder, size), local_error
 
     def _note(self, factor: Floats) -> None:
         self._largest = np.maximum(self._largest, factor.max(0))
@@ -191,12 +215,17 @@ class TaylorPass:
         return np.where(self._largest < LARGEST, 1.0, np.nan)
 
     def preactivations(self) -> list[Ball]:
-        """Of each hidden layer, with a column per box."""
-        return [Ball(r.a.constant, r.a.radius * self._known()) for r in self._records]
+        """Of each hidden layer, with a column per box; unknown for the squares in a product."""
+        found = [Ball(r.a.constant, r.a.radius * self._known()) for r in self._records]
+        for layer, a in zip(self._hidden, found, strict=True):
+            if isinstance(layer, ProductLayer):
+                a.rad[layer.plus + layer.minus] = np.inf
+        return found
 
     def values(self) -> Ball:
         """Shape (boxes, outputs)."""
-        y = _AffineImage(self._last.W.mid, self._last.magnitudes, self._top, self._last.b.mid)
+        h = self._value(self._records[-1])[0] if self._records else self._input
+        y = _AffineImage(self._last.W.mid, self._last.magnitudes, h, self._last.b.mid)
         return Ball(y.constant, y.radius * self._known()).map(np.transpose)
 
     def gradient(self, output: int = 0) -> GradientModel:
@@ -206,23 +235,26 @@ class TaylorPass:
         seed = slice(output, output + 1)
         u = _AffineImage(self._last.W.mid[seed].T, self._last.magnitudes[seed].T, d)
         errors, (by_side, asymmetry) = [], np.zeros((2, inputs, count))
-        ellipsoid = Ellipsoid()
+        carrier = self._carrier and self._carrier.transposed()
         for k in reversed(range(len(self._hidden))):
             layer, record = self._hidden[k], self._records[k]
-            a, s, slope = record.a, record.s, np.abs(record.s.s1)
+            a, b, s, slope = record.a, record.b, record.rescaled, np.abs(record.rescaled.s1)
+            if isinstance(layer, ProductLayer):  # the symmetry needs them rounded alike
+                u.constant[layer.minus] = -u.constant[layer.plus]
             d, coupling, local_error = self._pull_back(u, record)
             errors.append(a.linear * local_error)
             by_side += _weighted(a.linear_sizes, local_error)
             # The rounded linear coefficients miss their recurrences by γ times the sizes of their
             # terms, and the sum over the neurons by that times the next remainder.
-            asymmetry += _weighted(a.linear_sizes, slope * u.wrapped + coupling * a.wrapped)
-            if record is not self._records[-1]:
-                errors.insert(-1, u.linear * record.local_error)
-                asymmetry += _weighted(u.linear_sizes, slope * a.wrapped + record.local_error)
+            asymmetry += _weighted(a.linear_sizes, slope * u.wrapped + coupling * b.wrapped)
+            if k < len(self._value_errors):
+                errors.insert(-1, u.linear * self._value_errors[k])
+                asymmetry += _weighted(u.linear_sizes, slope * a.wrapped + self._value_errors[k])
             tighter = None
-            if self._is_deep and k:
-                new_error = generously(coupling * a.remainder + local_error)
-                tighter = ellipsoid.push(layer.W.mid.T, s.s1, new_error)
+            if carrier and k:
+                new_error = generously(coupling * b.remainder + local_error)
+                tighter = carrier.push(layer.W.mid.T, s.s1, new_error)
+                tighter[:, self._rescaled] = np.inf  # the Jacobians going forward were not
             u = _AffineImage(layer.W.mid.T, layer.magnitudes.T, d, tighter=tighter)
         if self._rescaled.any():
             # There the whole remainder of the first layer's d is taken as its local error.
@@ -232,25 +264,25 @@ class TaylorPass:
 
     def _pull_back(self, u: _AffineImage, record: _ForwardRecord) -> tuple[_Model, Floats, Floats]:
         """d = u₀σ′(a) + (u − u₀)σ′(a), with σ′ to orders 2 and 1; then |u₀ s2| and e(d)."""
-        a, s = record.a, record.s
+        b, s = record.b, record.rescaled
         weight, slope, curvature, third = map(np.abs, (u.constant, s.s1, s.s2, s.s3))
         local_error = generously(
-            weight * (s.slope_error + curvature * a.rounding + third * record.square_error)
+            weight * (s.slope_error + curvature * b.rounding + third * record.square_error)
             + slope * u.rounding
-            + curvature * (a.linear_size * u.nonlinear_size + a.nonlinear_size * u.radius)
+            + curvature * (b.linear_size * u.nonlinear_size + b.nonlinear_size * u.radius)
             + u.radius * s.tangent_error
         )
         signed = u.constant * s.s2
-        linear, quadratic = signed * a.linear, (u.constant * s.s3) * record.square
-        if a.quadratic is not None:
-            quadratic += signed * a.quadratic
+        linear, quadratic = signed * b.linear, (u.constant * s.s3) * record.square
+        if b.quadratic is not None:
+            quadratic += signed * b.quadratic
         if u.quadratic is not None:  # else u is the last layer's row, which is constant
             linear += s.s1 * u.linear
             quadratic += s.s1 * u.quadratic
-            quadratic += _product(s.s2 * a.linear, u.linear)
+            quadratic += _product(s.s2 * b.linear, u.linear)
         coupling = weight * curvature
-        remainder = slope * u.remainder + coupling * a.remainder + local_error
-        u_size, slope_size = weight + u.radius, slope + a.radius * (curvature + third * a.radius)
+        remainder = slope * u.remainder + coupling * b.remainder + local_error
+        u_size, slope_size = weight + u.radius, slope + b.radius * (curvature + third * b.radius)
         self._note(u_size + slope + curvature + third + remainder)
         d = _Model(u.constant * s.s1, linear, quadratic, remainder, u_size * slope_size)
         return d, coupling, local_error
@@ -271,4 +303,6 @@ class TaylorPass:
         polynomial = np.concatenate([constant[None], g.linear, quarters, quadratic[inputs:]])
         diagonal = np.eye(inputs)[:, :, None] * leftover
         columns = [(polynomial * self._radius).transpose(1, 0, 2), diagonal, *errors]
-        return np.ascontiguousarray(np.concatenate(columns, 1).transpose(2, 0, 1))
+        terms = np.empty((count, inputs, sum(part.shape[1] for part in columns)))
+        np.concatenate(columns, 1, out=terms.transpose(1, 2, 0))
+        return terms

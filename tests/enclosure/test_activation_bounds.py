@@ -157,3 +157,10 @@ def test_a_new_kind_of_activation_needs_only_its_jet():
     (lower, upper), *_ = ranges(sigma, x, x, 2)
     assert lower < 1 / 4 < upper < lower + 1e-13
     check_expansion(sigma, 0)
+
+
+@each(SATURATING + OTHERS)
+def test_no_arguments(sigma):
+    none = np.empty((3, 0))
+    assert [bound.lower.shape for bound in ranges(sigma, none, none, 2)] == [(3, 0)] * 3
+    assert quiet(kernel_of(sigma).quadratics)(none, none).slope_error.shape == (3, 0)

@@ -12,14 +12,20 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from symmorse.budget import Budget
-from symmorse.enclosure import values_at
+from symmorse.enclosure import jet_at, values_at
 from symmorse.enclosure.rounding import Ball, quiet
 from symmorse.errors import InputError
 from symmorse.exact import fraction
 from symmorse.morse.search.mlp import MlpProblem, search_mlp
 from symmorse.morse.search.zero_tests import has_no_zero
-from symmorse.networks import MLP, Box, Layer, load
-from tests.oracles.box_search import SMOOTH, critical_points_slowly, proved_point, random_network
+from symmorse.networks import MLP, Box, Graph, Input, Layer, load
+from tests.oracles.box_search import (
+    SMOOTH,
+    critical_points_slowly,
+    proved_point,
+    random_network,
+    residual_network,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -118,7 +124,7 @@ def test_a_ridge_in_a_later_layer_is_followed():
 def test_a_long_search_proves_the_easy_points_first(monkeypatch):
     monkeypatch.setattr("symmorse.morse.search.driver._LONG_SEARCH", 1)
     network = load(CASES / "morse" / "camel-2-32-32-tanh.json")
-    whole, partial = (search(network, network.domain, steps) for steps in (10_000, 65))
+    whole, partial = (search(network, network.domain, steps) for steps in (10_000, 129))
     assert whole.complete and len(whole.points) == 15 and len(partial.points) > 10
     assert_nothing_lost(partial, whole)
 
@@ -226,7 +232,7 @@ def assert_nothing_lost(partial, whole):
 def test_a_step_limit_is_repeatable_and_loses_nothing():
     network = load(CASES / "morse" / "camel-2-32-32-tanh.json")
     whole = search(network, network.domain)
-    for steps in 0, 10, 100, 300:
+    for steps in 0, 10, 150, 270:
         partial = search(network, network.domain, steps)
         assert partial == search(network, network.domain, steps) and "step limit" in partial.reason
         assert_nothing_lost(partial, whole)
@@ -262,3 +268,22 @@ def test_limits():
     assert "range of double" in search(bumps(1), (0, "1e400")).reason
     with pytest.raises(InputError, match="one output"):
         search(random_network(0, [2, 2, 2]))
+
+
+@pytest.mark.parametrize(
+    "network",
+    [
+        residual_network(3, 4, 14),
+        residual_network(0, 4, 3, "gelu", lambda h: h.layer_norm()),
+        residual_network(1, 4, 2, "mish", lambda h: (h * 100).rms_norm()),
+    ],
+    ids=["deep", "layer norm", "rms norm"],
+)
+def test_a_residual_network_added_to_its_mirror_image(network):
+    x = Input(2)
+    even = Graph(x.through(network) + (-x).through(network))
+    found = search_mlp(even, Box.of(("-1/4", "1/3"), 2), Budget(steps=5000))
+    assert found.complete
+    (origin,) = (point for point in found.points if np.abs(point.x).max() < 1e-9)
+    hessian = np.array(jet_at(even, [0, 0]).hessian.tolist(), dtype=float)
+    assert origin.index == (np.linalg.eigvalsh(hessian) < 0).sum()

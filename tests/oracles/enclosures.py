@@ -10,6 +10,7 @@ from symmorse.enclosure.intervals import IntervalPass
 from symmorse.enclosure.layers import FloatLayer, alternating_layers
 from symmorse.enclosure.rounding import Ball, Ends, above, below, quiet
 from symmorse.enclosure.taylor_models import TaylorPass
+from symmorse.networks import layered
 
 BITS = 300
 EXTREMES = [0.0, 5e-324, 1e-300, 1e-17, 1.0, 36.8, 354.9, 700.0, 709.0, 745.2, 1e4, 1e300]
@@ -81,7 +82,7 @@ def holds(balls, truths):
 
 
 def float_layers(network):
-    return [FloatLayer(layer) for layer in alternating_layers(network)]
+    return [FloatLayer(layer) for layer in alternating_layers(layered(network))]
 
 
 def check_gradient_models(network, boxes, random):
@@ -115,7 +116,7 @@ def saturation_factor(network, box):
             shifts.append(super().shift(a))
             return shifts[-1]
 
-    layers = [Recording(layer) for layer in alternating_layers(network)]
+    layers = [Recording(layer) for layer in alternating_layers(layered(network))]
     quiet(TaylorPass)(layers, box[None], rescale=True)
     return arb(sum(shift[0] for shift in shifts if shift is not None)).exp()
 

@@ -10,7 +10,13 @@ from symmorse.networks.catalogue import SQUARE
 
 __all__ = ["Kernel", "Quadratics", "kernel_of"]
 
-_BY_HAND = {SIGMOID: Sigmoid, TANH: Tanh, SOFTPLUS: Softplus, IDENTITY: Identity, SQUARE: Square}
+_BY_HAND: dict[Activation, type[Kernel]] = {
+    SIGMOID: Sigmoid,
+    TANH: Tanh,
+    SOFTPLUS: Softplus,
+    IDENTITY: Identity,
+    SQUARE: Square,
+}
 
 
 @lru_cache(maxsize=32)

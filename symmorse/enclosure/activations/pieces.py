@@ -51,7 +51,8 @@ class _Kinked(Kernel):
         is_left, is_right, found = x.upper < 0, x.lower > 0, []
         for k, (left, right) in enumerate(zip(lefts, rights, strict=False)):
             hull = np.minimum(left.lower, right.lower), np.maximum(left.upper, right.upper)
-            sides = zip(right, left, hull if k < 2 else (-np.inf, np.inf), strict=True)
+            across = hull if k < 2 else (np.array(-np.inf), np.array(np.inf))
+            sides = zip(right, left, across, strict=True)
             found.append(
                 Ends(*(np.where(is_right, r, np.where(is_left, s, a)) for r, s, a in sides))
             )

@@ -17,8 +17,7 @@ from symmorse.enclosure.activations.logistic import Sigmoid, Softplus
 from symmorse.enclosure.elementary import exp_range
 from symmorse.enclosure.rounding import Ball, Ends, Mask, above, below
 from symmorse.exact import Floats
-from symmorse.exact.expressions import Expression
-from symmorse.networks.series import slope_of
+from symmorse.exact.expressions import Expression, slope_of
 from symmorse.runtime import working_precision
 
 _ARB_BITS = 60
@@ -144,7 +143,7 @@ def _power(x: Ball, p: Fraction, length: int) -> Ball:
     low, high = Ball.concatenate([power[None] for power in reversed(powers)]).ends
     low, high, meets_zero = low.min(1), high.max(1), (lower <= 0) & (upper >= 0)
     if is_polynomial:
-        low = np.where(meets_zero & (np.arange(length)[:, None] < p), np.minimum(low, 0), low)
+        low = np.where(meets_zero & (np.arange(length)[:, None] < int(p)), np.minimum(low, 0), low)
     else:
         low[:, meets_zero] = np.nan
     binomials = [Fraction(1)]

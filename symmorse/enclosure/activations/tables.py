@@ -10,7 +10,7 @@ from flint import arb
 from symmorse.enclosure.activations.kernel import Kernel, Quadratics
 from symmorse.enclosure.activations.remainders import Remainders, cell_ends, nearest_cell
 from symmorse.enclosure.activations.series import taylor_series
-from symmorse.enclosure.rounding import Ball, Ends, Indices, gamma, inflate
+from symmorse.enclosure.rounding import Ball, Ends, Indices, Mask, gamma, inflate
 from symmorse.exact import Floats
 from symmorse.networks import Activation, Custom
 from symmorse.runtime import working_precision
@@ -35,7 +35,8 @@ class Tabulated(Kernel):
         self._tables: dict[int, _Table] = {}
 
     def _table(self, arguments: Floats) -> _Table:
-        largest = np.fmax.reduce(np.abs(arguments), None, initial=0)
+        sizes = np.abs(arguments)
+        largest = sizes.max(initial=0, where=sizes < _EXTENTS[-1])
         extent = next((extent for extent in _EXTENTS if largest < extent - 1), _EXTENTS[-1])
         if extent not in self._tables:
             self._tables[extent] = _Table(self._sigma, extent)
@@ -63,7 +64,7 @@ class Tabulated(Kernel):
             # Doubles may have overflowed, and Arb does not.
             for k in np.flatnonzero(is_narrow & ~np.isfinite(upper - lower).all(0)):
                 lower[:, k], upper[:, k] = _jet_in_arb(self._sigma, ball[k], order).ends
-        return list(map(Ends, lower.reshape(-1, *shape), upper.reshape(-1, *shape), strict=True))
+        return [Ends(lower[k].reshape(shape), upper[k].reshape(shape)) for k in range(order + 1)]
 
 
 def _series(sigma: Activation, x: Ball, length: int) -> Ball:
@@ -119,8 +120,8 @@ class _Table:
         lower[:, near] = np.fmax(lower[:, near], tight.lower)
         upper[:, near] = np.fmin(upper[:, near], tight.upper)
         self._maxima = _RangeMaxima(np.stack([-lower, upper]))
-        uniform = self._hull(cell_ends(_WIDTH, self._side))
-        self._remainders = Remainders(*(Ends(*(end[k] for end in uniform)) for k in (3, 4)), _WIDTH)
+        low, high = self._hull(cell_ends(_WIDTH, self._side))
+        self._remainders = Remainders(Ends(low[3], high[3]), Ends(low[4], high[4]), _WIDTH)
 
     def _hull(self, x: Ends, order: int = _DERIVATIVES - 1) -> Ends:
         """The ranges over the cells that x meets; a row per derivative."""
@@ -156,7 +157,7 @@ class _Table:
         slope_error = start + square * (e3 + slope * radius)
         return Quadratics(s0, s1, s2, s3, value_error, slope_error, start + square * tangent)
 
-    def ranges(self, x: Ends, ball: Ball, order: int) -> tuple[Ends, Floats]:
+    def ranges(self, x: Ends, ball: Ball, order: int) -> tuple[Ends, Mask]:
         """The mean value form cut down to the hull, and where the former is accurate."""
         hull = self._hull(x, order + 1)
         values, errors = self._derivatives(ball.mid, order)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
-from symmorse.budget import Budget
+from symmorse.budget import Budget, OutOfReach
 from symmorse.enclosure.box_sets import as_tuples, halves, joined, merged, radii, rounded_outward
 from symmorse.enclosure.rounding import quiet
 from symmorse.exact import Floats, float_above, float_below, fraction
@@ -19,7 +20,7 @@ from symmorse.morse.search.problem import Problem
 from symmorse.morse.search.pruning import Pruner
 from symmorse.networks import Box
 
-_FIRST_BOXES = 64
+_FIRST_BOXES = 128
 _LONG_SEARCH = 64
 """After so many batches, the points that are easy to find are proved, in case time runs out."""
 _GRACE_SECONDS = 0.3
@@ -107,7 +108,7 @@ class _Search:
     def explore(self, problem: Problem, boxes: Floats, budget: Budget) -> Floats:
         """Prove the points in the boxes, and return the parts that stay open."""
         pruner, inputs = Pruner(problem, boxes, self.region, budget), len(self.region)
-        try:
+        with suppress(OutOfReach), budget.stopping():
             while pruner.queue and not budget.exhausted:
                 pruner.step()
                 if budget is self.budget:
@@ -115,8 +116,6 @@ class _Search:
                     if pruner.rounds == _LONG_SEARCH and problem.is_cheap_at_points:
                         # What this leaves open is no loss: the pruner still covers it.
                         self._absorb(problem, likely_zeros(problem, self.region, budget))
-        except KeyboardInterrupt:
-            budget.interrupt()
         blurred = merged(joined(pruner.blurred, inputs), self.region)
         located = joined([*pruner.converging, blurred], inputs)
         left = [self._absorb(problem, part) for part in _batches(located, problem.batch)]
@@ -126,12 +125,10 @@ class _Search:
         if not len(boxes) or self._out_of_time():
             return boxes
         before = self.points.by_box
-        try:
+        with suppress(OutOfReach), self.budget.stopping():
             return self.points.absorb(problem, boxes)
-        except KeyboardInterrupt:
-            self.budget.interrupt()
-            self.points.by_box = before
-            return boxes
+        self.points.by_box = before
+        return boxes
 
     def _out_of_time(self) -> bool:
         if self._grace is None and (self.budget.interrupted or not self.budget.seconds_left):
@@ -163,14 +160,12 @@ class _Search:
 
     def decide_at_wall(self, problem: Problem, point: CriticalPoint, box: Box) -> bool | None:
         """Whether the point is in the open box, if more digits tell."""
-        try:
+        with suppress(OutOfReach), self.budget.stopping():
             for x in () if self._out_of_time() else problem.refinements(point.box):
                 ends = [(fraction(t.mid()), fraction(t.rad())) for t in x]
                 inside = _is_inside([(mid - rad, mid + rad) for mid, rad in ends], box.sides)
                 if inside is not None or self._out_of_time():
                     return inside
-        except KeyboardInterrupt:
-            self.budget.interrupt()
         return None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
-from flint import arb, arb_mat
+from flint import arb
 
 from symmorse.budget import Budget
 from symmorse.enclosure.intervals import IntervalPass
@@ -21,7 +21,8 @@ from symmorse.morse.search.dominance import is_dominated
 from symmorse.morse.search.driver import BoxSearch, search_box
 from symmorse.morse.search.problem import Problem
 from symmorse.morse.search.zero_tests import has_no_zero
-from symmorse.networks import MLP, Activation, Box, Layer
+from symmorse.morse.structure.newton import newton_step
+from symmorse.networks import MLP, Activation, Box, Layer, Network, layered
 from symmorse.runtime import working_precision
 
 _WIDE, _SATURATED = 1.0, 16.0
@@ -33,7 +34,7 @@ MAX_ARB_WEIGHTS = 50_000
 
 
 @quiet
-def search_mlp(network: MLP, box: Box, budget: Budget) -> BoxSearch:
+def search_mlp(network: Network, box: Box, budget: Budget) -> BoxSearch:
     """The critical points of a scalar network in the open box, whatever its own domain."""
     if network.outputs != 1:
         raise InputError(f"critical points need one output, but the network has {network.outputs}")
@@ -41,7 +42,7 @@ def search_mlp(network: MLP, box: Box, budget: Budget) -> BoxSearch:
         raise InputError(f"domain: has {box.dimension} ranges for {network.inputs} inputs")
     if network.inputs > MAX_TAYLOR_INPUTS:
         return BoxSearch.not_started(box, f"a search takes at most {MAX_TAYLOR_INPUTS} inputs")
-    return search_box(MlpProblem(network), box, budget)
+    return search_box(MlpProblem(layered(network)), box, budget)
 
 
 class MlpProblem(Problem):
@@ -170,11 +171,10 @@ class ArbProblem(Problem):
         x = [arb(low).union(arb(high)) for low, high in box]
         for precision in (128, 256, 512, 1024, 1024, 1024):
             centre = [t.mid() for t in x]
-            gradient = arb_mat([jet_at(self.network, centre, precision).gradient]).transpose()
+            gradient = jet_at(self.network, centre, precision).gradient
             hessian = jet_at(self.network, x, precision).hessian
             with working_precision(precision):
-                step = hessian.solve(gradient, nonstop=True).entries()
-                x = [t - change for t, change in zip(centre, step, strict=True)]
+                x = newton_step(centre, gradient, hessian)
             if not all(t.is_finite() for t in x):
                 return
             yield x

@@ -12,13 +12,15 @@ from symmorse.enclosure.box_sets import as_balls, halves, joined, merged, radii
 from symmorse.enclosure.rounding import UNIT, Ball, Mask
 from symmorse.exact import Floats
 from symmorse.morse.search.problem import Problem
-from symmorse.morse.search.zero_tests import has_no_zero, newton_image
+from symmorse.morse.search.zero_tests import has_constant_sign, has_no_zero, newton_image
 
 _MAX_ENDS = 2**20
 """Lists of boxes are kept to about this many numbers."""
 _CONVERGING = 2.0**-6
 """A Newton step that shrinks every side by this factor will go on to converge."""
 _SPELL = 32
+_SHORT_SEARCH, _FEW_INPUTS, _USEFUL_SHARE = 8, 4, 1 / 16
+"""The rounds and inputs up to which `Problem.excludes` must exclude this share to be kept."""
 _PROBE_PERIOD, _PROBE_SAMPLE, _PROBE_STEPS = 6, 16, 6
 
 
@@ -37,6 +39,7 @@ class Pruner:
         self.finished = 0.0
         """The share of the region's volume that has left the queue."""
         self._waiting, self.rounds, self._probing = len(boxes), 0, False
+        self._second_test_helps = True
 
     def step(self) -> None:
         """Treat one batch.
@@ -72,25 +75,37 @@ class Pruner:
     def _treat(self, boxes: Floats) -> Floats:
         """The boxes that replace these in the queue."""
         self.rounds += 1
-        balls = as_balls(boxes)
-        terms, error_by_side = self.problem.linearize(balls)
-        alive = np.flatnonzero(~has_no_zero(terms))
+        balls, count = as_balls(boxes), len(boxes)
+        terms, errors = self.problem.linearize(balls)
+        alive = np.flatnonzero(~has_constant_sign(terms))
         if not len(alive):
             return boxes[:0]
-        boxes, balls, error_by_side = boxes[alive], balls[alive], error_by_side[alive]
-        image = newton_image(terms[alive])
+        boxes, balls, terms, errors = boxes[alive], balls[alive], terms[alive], errors[alive]
+        image = newton_image(terms)
         lower, upper = (image * balls.rad + balls.mid).ends
         boxes = np.stack([np.maximum(lower, boxes[..., 0]), np.minimum(upper, boxes[..., 1])], -1)
         keep = np.asarray((boxes[..., 0] <= boxes[..., 1]).all(1))
-        converging = keep & (image.rad < _CONVERGING).all(1)
+        contraction = image.rad.max(1)
+        converging = keep & (contraction < _CONVERGING)
         if converging.any():
             self.converging.append(boxes[converging])
         keep &= ~converging
-        keep[keep] = ~self.problem.excludes(balls[keep])
+        if (stubborn := keep & ~(contraction < 1)).any():
+            keep[stubborn] = ~has_no_zero(terms[stubborn])
+            stubborn &= keep
+            if stubborn.any() and self._needs_second_test(stubborn.sum() / count):
+                excluded = self.problem.excludes(balls[stubborn])
+                keep[stubborn] = ~excluded
+                self._second_test_helps = bool(excluded.mean() > _USEFUL_SHARE)
         shrinkage = radii(boxes[keep]) / balls.rad[keep]
-        return self._branch(boxes[keep], error_by_side[keep] * shrinkage, shrinkage)
+        return self._branch(boxes[keep], errors[keep] * shrinkage, shrinkage)
 
-    def _branch(self, boxes: Floats, error_by_side: Floats, shrinkage: Floats) -> Floats:
+    def _needs_second_test(self, stubborn_share: float) -> bool:
+        """It costs as much as the first, and a short search seldom has a use for it."""
+        is_long = self.rounds > _SHORT_SEARCH or len(self.region) > _FEW_INPUTS
+        return is_long or (stubborn_share > 3 / 4 and self._second_test_helps)
+
+    def _branch(self, boxes: Floats, errors: Floats, shrinkage: Floats) -> Floats:
         """Split each box on the side with the most error, unless Newton's step has done better."""
         sizes = radii(boxes)
         splittable = sizes > resolution(boxes, self.region)
@@ -99,12 +114,8 @@ class Pruner:
             self._set_aside(boxes[blurred])
         again = ~blurred & (np.where(splittable, shrinkage, 0) < 0.5).all(1)
         split = ~blurred & ~again
-        informed = np.isfinite(error_by_side).all(1, keepdims=True) & error_by_side.any(
-            1, keepdims=True
-        )
-        scores = np.where(
-            splittable, np.where(informed, error_by_side, sizes / radii(self.region)), -1
-        )
+        informed = np.isfinite(errors).all(1, keepdims=True) & errors.any(1, keepdims=True)
+        scores = np.where(splittable, np.where(informed, errors, sizes / radii(self.region)), -1)
         return np.concatenate([boxes[again], halves(boxes[split], scores[split].argmax(1))])
 
     def _set_aside(self, boxes: Floats) -> None:
@@ -148,7 +159,7 @@ def _looks_blurred(problem: Problem, boxes: Floats, budget: Budget) -> Mask:
     for _ in range(_PROBE_STEPS if inputs > 1 else 1):
         x = balls.mid + balls.rad * t
         spots = Ball(x, balls.rad * 2.0**-30)
-        terms, _ = problem.linearize(spots)
+        terms = problem.linearize(spots).terms
         gradient, slope = terms[:, :, :1], terms[:, :, 1 : inputs + 1] * 2.0**30
         spacing = np.abs(slope) @ (UNIT * np.abs(x) / balls.rad)[:, :, None]
         noise = np.abs(terms[:, :, inputs + 1 :]).sum(2, keepdims=True) + spacing

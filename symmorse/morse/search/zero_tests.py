@@ -11,6 +11,9 @@ import numpy as np
 from symmorse.enclosure.rounding import Ball, Indices, Mask, gamma, inflate
 from symmorse.exact import Floats
 
+_FEW_ROWS = 4
+"""With so few, the first direction is nearly the best."""
+
 
 def _finite(matrices: Floats) -> Floats:
     return np.where(np.isfinite(matrices), matrices, 0.0)
@@ -41,6 +44,11 @@ def _excludes_zero(sizes: Floats, rounding: Floats | float = 0.0) -> Mask:
     return np.asarray(((sizes[:, :, 0] > others) & np.isfinite(sizes[:, :, 0])).any(1))
 
 
+def has_constant_sign(terms: Floats) -> Mask:
+    """Whether some entry of terms @ (1, ε) keeps its sign for all ε in [−1, 1]ᵐ."""
+    return _excludes_zero(np.abs(terms))
+
+
 def has_no_zero(terms: Floats) -> Mask:
     """Look for a direction in which terms @ (1, ε) keeps its sign for all ε in [−1, 1]ᵐ.
 
@@ -48,20 +56,18 @@ def has_no_zero(terms: Floats) -> Mask:
     """
     sizes = np.abs(terms)
     excluded = _excludes_zero(sizes)
-    rest = np.flatnonzero(~excluded)
-    if terms.shape[1] == 1 or not len(rest):
+    if terms.shape[1] == 1 or excluded.all():
         return excluded
-    terms, sizes = terms[rest], sizes[rest]
     totals = sizes.sum(2)
     scale = 1 / totals[:, :, None]
     balanced, lengths = terms * scale, scale.mT @ sizes
     constant, columns = balanced[:, :, :1], balanced[:, :, 1:]
-    for _ in range(2):
+    for _ in range(1 if terms.shape[1] <= _FEW_ROWS else 2):
         weights = 1 / (lengths[:, :, 1:] + 1e-6 * lengths.mean(2, keepdims=True))
         direction = approximate_inverse((columns * weights) @ columns.mT) @ constant * scale
         projected, rounding = _combine(direction.mT, terms, totals)
         lengths = np.abs(projected)
-        excluded[rest] |= _excludes_zero(lengths, rounding)
+        excluded |= _excludes_zero(lengths, rounding)
     return excluded
 
 

@@ -16,14 +16,16 @@ from symmorse.morse.search.zero_tests import has_no_zero, newton_image
 from symmorse.networks import Box, activation
 from tests.oracles import enclosures
 from tests.oracles.box_search import SMOOTH, critical_points_slowly, mirrored, random_network
+from tests.oracles.graphs import SMOOTH_STEPS, random_graph
 from tests.oracles.sampled_critical_points import sampled_points
 from tests.soundness.harness import sweep
 
 FORMULAS = [
     *("t/(1 + exp(-t))", "t*(1 + erf(t/sqrt(2)))/2", "t*tanh(softplus(t))", "t**3 - t", "sin(3*t)"),
-    *("sqrt(1 + t**2)", "exp(-t**2)", "log(t)", "1/(t - 1/3)", "sqrt(t**2)"),
+    *("sqrt(1 + t**2)", "exp(-t**2)", "log(t)", "1/(t - 1/3)", "sqrt(t**2)", "t**(-1/2)"),
 ]
 CUSTOM = [{"expr": formula} for formula in FORMULAS]
+NAMED = ["gelu", "gelu_tanh", "silu", "mish", "sin", "cos", "square"]
 KINKED = ["relu", "leaky_relu", "elu", {"name": "elu", "alpha": "1/3"}, "identity"]
 exact = np.vectorize(Fraction, otypes=[object])
 
@@ -69,16 +71,35 @@ def chains_of_ball_arithmetic(random):
 def ranges_and_expansions_of_activations(random):
     check = random.choice([enclosures.check_ranges, enclosures.check_expansion])
     check(
-        activation(random.choice(random.choice([SMOOTH, KINKED, CUSTOM]))), random.getrandbits(32)
+        activation(random.choice(random.choice([SMOOTH, KINKED, NAMED, CUSTOM]))),
+        random.getrandbits(32),
     )
 
 
 @sweep(4000)
 def taylor_models_of_the_gradient(random):
-    families = [["tanh"], ["sigmoid", "tanh"], SMOOTH, SMOOTH + KINKED, CUSTOM[:7]]
+    families = [["tanh"], ["sigmoid", "tanh"], SMOOTH, SMOOTH + KINKED, NAMED, CUSTOM[:7]]
     network, scale = any_network(random, families, [0.5, 1, 1, 2, 8, 60])
     boxes = enclosures.random_boxes(numbers := generator(random), network.inputs, 2)
     return enclosures.check_gradient_models(network, Ball(boxes.mid, boxes.rad / scale), numbers)
+
+
+@sweep(1500)
+def deep_networks(random):
+    families = [["tanh"], SMOOTH, ["tanh", "identity"], ["gelu", "sin", "square", "tanh"]]
+    network, _ = any_network(random, families, [0.5, 1, 1, 3], depths=(4, 5, 8, 9, 12, 20))
+    boxes = enclosures.random_boxes(numbers := generator(random), network.inputs, 2)
+    check = random.choice([enclosures.check_gradient_models, enclosures.check_hessians])
+    return check(network, boxes, numbers)
+
+
+@sweep(2000)
+def graphs_with_products_and_norms(random):
+    graph, _ = random_graph(random, SMOOTH_STEPS, random.choice([3, 6, 12]), outputs=1)
+    boxes = enclosures.random_boxes(numbers := generator(random), graph.inputs, 2)
+    enclosures.check_outputs_and_jacobians(graph, boxes, numbers)
+    check = random.choice([enclosures.check_gradient_models, enclosures.check_hessians])
+    return check(graph, boxes, numbers)
 
 
 @sweep(2000)

@@ -1,7 +1,11 @@
 """Carry errors through many layers, with the cancellation in the weights kept.
 
-A box round the errors grows by |W| in every layer: the wrapping effect. An ellipsoid is mapped to
-an ellipsoid, so it loses something only where a new error joins it.
+A box round the errors grows by |W| in every layer: the wrapping effect. A zonotope or an ellipsoid
+is mapped to another one instead. The zonotope is exact, but gains generators in every layer; the
+ellipsoid keeps its size, and loses a little where a new error joins it.
+
+Both hold a vector δ per box, which is zero at first. `push(W, slope, error)` replaces it by
+W(slope·δ + e) for all |e| ≤ error, and bounds its entries. Arrays have a column per box.
 """
 
 from collections.abc import Sequence
@@ -15,8 +19,57 @@ _BALANCE = 2.0**20
 """The most by which the free weights below differ from 1."""
 
 
+class Zonotope:
+    """The generators are the columns of the Jacobians from all earlier layers."""
+
+    def __init__(self, count: int) -> None:
+        self._signed, self._errors = np.empty((count, 0, 0)), np.empty((count, 0))
+        self._sizes: list[Floats] = []
+        self._rounding = _Rounding()
+
+    def push(self, W: Floats, slope: Floats, error: Floats) -> Floats:
+        count, earlier = self._errors.shape
+        signed = np.empty((count, len(W), earlier + len(error)))
+        signed[..., earlier:] = W
+        if earlier:
+            np.matmul(W * slope.T[:, None], self._signed, out=signed[..., :earlier])
+        self._signed, self._errors = signed, np.concatenate([self._errors, error.T], 1)
+        self._sizes.append(np.abs(signed))
+        total = np.matvec(self._sizes[-1], self._errors).T
+        return generously(total + self._rounding.push(W, slope, error))
+
+    def transposed(self) -> TransposedZonotope:
+        return TransposedZonotope(list(self._sizes))
+
+
+class TransposedZonotope:
+    """For the same layers and slopes from the last to the first, whose Jacobians are known."""
+
+    def __init__(self, sizes: list[Floats]) -> None:
+        self._sizes, self._rounding = sizes, _Rounding()
+        self._pending: Floats | float = 0.0
+
+    def push(self, W: Floats, slope: Floats, error: Floats) -> Floats:
+        total = np.vecmat(error.T, self._sizes.pop()).T + self._pending
+        self._pending = total[: -len(W)]
+        return generously(total[-len(W) :] + self._rounding.push(W, slope, error))
+
+
+class _Rounding:
+    """Of a product of Jacobians: a small share of the same sums taken through |W|."""
+
+    def __init__(self) -> None:
+        self._wrapped: Floats | float = 0.0
+        self._roundings = 0
+
+    def push(self, W: Floats, slope: Floats, error: Floats) -> Floats:
+        self._wrapped = generously(np.abs(W) @ (np.abs(slope) * self._wrapped + error))
+        self._roundings += sum(W.shape) + 2
+        return gamma(self._roundings) * self._wrapped
+
+
 class Ellipsoid:
-    """Per box, the vectors δ with (v·δ)² ≤ m · vᵀQv for every v. At first δ is zero.
+    """Per box, the vectors δ with (v·δ)² ≤ m · vᵀQv for every v.
 
     Q has the axes neuron, box and neuron. Rounding leaves it unsymmetric, but always with
     |vᵀQw|² ≤ 9 vᵀQv · wᵀQw. That survives congruences and sums. It also holds of E + κB² if
@@ -28,9 +81,7 @@ class Ellipsoid:
         self._m = np.zeros(1)
 
     def push(self, W: Floats, slope: Floats, error: Floats) -> Floats:
-        """Replace δ by W(slope·δ + e) for all |e| ≤ error, and bound its entries.
-
-        For any positive c and nⱼ, the Cauchy–Schwarz inequality gives the middle term the matrix
+        """For any positive c and nⱼ, the Cauchy–Schwarz inequality gives slope·δ + e the matrix
         c² SQS + diag(errorⱼ/nⱼ) with m/c² + Σ errorⱼnⱼ. The choice here makes the trace least.
         """
         (rows, columns), count = W.shape, slope.shape[1]
@@ -62,6 +113,9 @@ class Ellipsoid:
         # The new error is still a box, which is tighter than the ellipsoid round it.
         old = np.sqrt(sizes - squares @ new) * np.sqrt(old_m + FLOOR)
         return generously(old + magnitudes @ error) * known
+
+    def transposed(self) -> Ellipsoid:
+        return Ellipsoid()
 
 
 def signed_chain(matrices: Sequence[Ball], slopes: Sequence[Ball], start: Ball) -> list[Ball]:
