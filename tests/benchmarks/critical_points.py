@@ -1,19 +1,23 @@
-"""Critical points: symmorse beside IBEX, then the hard cases with their peak memory.
+"""Critical points: beside IBEX, by activation, on branched networks, and on the hard cases.
 
-    pip install --no-deps codac==1.5.7
-    python -m tests.benchmarks.critical_points [--seconds 30] [--only peer|stretch] [NAME ...]
+    python3.11 -m venv ibex && ibex/bin/pip install --no-deps codac==1.5.7 numpy
+    python -m tests.benchmarks.critical_points --ibex ibex/bin/python [--only PART] [NAME ...]
 
-Times are CPU seconds on one thread. IBEX gets the back-propagated gradient, HC4 and interval
-Newton; its set-up is not counted, and it only excludes boxes, where symmorse proves points too.
+Times are CPU seconds on one thread. IBEX has no build for a current Python, so it runs in an
+interpreter of its own. It gets the back-propagated gradient, HC4 and interval Newton; its set-up
+is not counted, and it only excludes boxes, where symmorse proves points too.
 """
 
 import argparse
+import json
 import os
 import resource
 import statistics
-import tempfile
+import subprocess
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -21,7 +25,9 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import numpy as np
 
 from symmorse.morse import critical_points
-from symmorse.networks import MLP, load
+from symmorse.networks import MLP, Layer, load
+from symmorse.networks.operations import Node
+from tests.oracles.box_search import residual_network
 
 CASES = Path(__file__).parents[1] / "cases"
 HEADLINE = [
@@ -30,6 +36,14 @@ HEADLINE = [
     "mueller-2-32-32-softplus",
     "styblinski-4-32-softplus",
 ]
+ACTIVATIONS = ["tanh", "gelu", "gelu_tanh", "silu", "mish", "sin"]
+BRANCHED = {
+    "12 tanh blocks of width 8": (8, 12),
+    "12 tanh blocks of width 32": (32, 12),
+    "30 tanh blocks of width 16": (16, 30),
+    "4 LayerNorm GELU blocks of width 16": (16, 4, "gelu", Node.layer_norm),
+    "4 RMSNorm SiLU blocks of width 16": (16, 4, "silu", Node.rms_norm),
+}
 # The value and the slope of a neuron in IBEX's language; `value` names the former.
 FORMULAS = {
     "tanh": ("tanh({z})", "1-{value}^2"),
@@ -62,89 +76,105 @@ def ibex_gradient(network):
     return "\n".join([*lines, f"return ({';'.join(pulled)});", "end", ""])
 
 
-def time_ibex(network, seconds):
+def time_ibex(python, network, seconds):
     """The CPU time, the number of points, and whether the search ended."""
-    import codac
-
-    with tempfile.NamedTemporaryFile("w", suffix=".txt") as source:
-        source.write(ibex_gradient(network))
-        source.flush()
-        gradient = codac.Function(source.name)
-    contractors = codac.CtcFwdBwd(gradient), codac.CtcNewton(gradient, 5e8, 1e-7, 0.2)
-    bisector, points = codac.LargestFirst(0, 0.45), []
-    stack = [codac.IntervalVector(np.array(network.domain.sides, dtype=float).tolist())]
-    start = time.process_time()
-    while stack and time.process_time() - start < seconds:
-        box = stack.pop()
-        for contractor in contractors:
-            if not box.is_empty():
-                contractor.contract(box)
-        if box.is_empty():
-            continue
-        if box.max_diam() > 1e-7:
-            stack.extend(bisector.bisect(box))
-        elif not any(np.allclose(list(box.mid()), point, 0, 1e-6) for point in points):
-            points.append(list(box.mid()))
-    return time.process_time() - start, len(points), not stack
+    sides = np.array(network.domain.sides, dtype=float).tolist()
+    task = json.dumps([ibex_gradient(network), sides, seconds])
+    script = Path(__file__).with_name("ibex.py")
+    printed = subprocess.check_output([python, script], input=task, text=True)
+    return json.loads(printed.splitlines()[-1])
 
 
-def time_symmorse(path, seconds):
-    network = load(path)  # afresh, so that nothing about it is cached
+def time_symmorse(make, seconds):
+    network = make()  # afresh, so that nothing about it is cached
     start = time.process_time()
     found = critical_points(network, timeout=seconds)
     return time.process_time() - start, len(found.points), found.complete
 
 
-def with_peak_memory(path, seconds):
-    return *time_symmorse(path, seconds), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+def median_of_three(make, seconds):
+    return sorted(time_symmorse(make, seconds) for _ in range(3))[1]
+
+
+def with_peak_memory(make, seconds):
+    return *time_symmorse(make, seconds), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def in_own_process(function, *arguments):
-    """For peak memory, and because loading IBEX changes the processor's rounding mode."""
-    with ProcessPoolExecutor(1) as pool:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
+
+
+def cases(folder, names):
+    paths = sorted((CASES / folder).glob("*.json"))
+    chosen = (
+        path for path in paths if path.stem != "expected" and path.stem in (names or [path.stem])
+    )
+    return {path.stem: partial(load, path) for path in chosen if isinstance(load(path), MLP)}
 
 
 def row(*cells):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def compare(paths, seconds):
+def peer(options):
     print("| Case | Points | symmorse (s) | IBEX (s) | Ratio |\n|---|---|---|---|---|")
     ratios = {}
-    for path in paths:
-        ours, count, complete = sorted(time_symmorse(path, seconds) for _ in range(3))[1]
-        theirs, their_count, ended = in_own_process(time_ibex, load(path), seconds)
+    for name, make in cases("morse", options.names).items():
+        ours, count, complete = median_of_three(make, options.seconds)
+        theirs, their_count, ended = time_ibex(options.ibex, make(), options.seconds)
         if not complete or (ended and their_count != count):
-            raise SystemExit(f"{path.stem}: {count} points, but IBEX has {their_count}")
-        ratios[path.stem], over = theirs / ours, "" if ended else "over "
-        row(path.stem, count, f"{ours:.3f}", f"{over}{theirs:.2f}", f"{over}{theirs / ours:.0f}")
+            raise SystemExit(f"{name}: {count} points, but IBEX has {their_count}")
+        ratios[name], over = theirs / ours, "" if ended else "over "
+        row(name, count, f"{ours:.3f}", f"{over}{theirs:.2f}", f"{over}{theirs / ours:.0f}")
     if set(HEADLINE) <= set(ratios):
         mean = statistics.geometric_mean(ratios[name] for name in HEADLINE)
-        print(f"\nGeometric mean on {', '.join(HEADLINE)}: {mean:.0f}\n")
+        print(f"\nGeometric mean on {', '.join(HEADLINE)}: {mean:.0f}")
 
 
-def stretch(paths, seconds):
+def with_activation(sigma):
+    network = load(CASES / "morse" / "camel-2-32-32-tanh.json")
+    *hidden, last = network.layers
+    return network.with_layers([*(Layer(layer.W, layer.b, sigma) for layer in hidden), last])
+
+
+def activations(options):
+    print("| Activation | Points | First search (s) | Later ones (s) |\n|---|---|---|---|")
+    for sigma in ACTIVATIONS:
+        make = partial(with_activation, sigma)
+        first, count, _ = in_own_process(time_symmorse, make, options.seconds)
+        row(sigma, count, f"{first:.3f}", f"{median_of_three(make, options.seconds)[0]:.3f}")
+
+
+def with_memory(makers, seconds):
     print("| Case | Points | Complete | Time (s) | Peak memory (MB) |\n|---|---|---|---|---|")
-    for path in paths:
-        if isinstance(load(path), MLP):
-            spent, count, complete, memory = in_own_process(with_peak_memory, path, seconds)
-            row(path.stem, count, "yes" if complete else "no", f"{spent:.2f}", round(memory))
+    for name, make in makers.items():
+        spent, count, complete, memory = in_own_process(with_peak_memory, make, seconds)
+        row(name, count, "yes" if complete else "no", f"{spent:.2f}", round(memory))
+
+
+def branched(options):
+    makers = {name: partial(residual_network, 0, *shape) for name, shape in BRANCHED.items()}
+    with_memory(makers, options.seconds)
+
+
+def stretch(options):
+    with_memory(cases("stretch", options.names), options.seconds)
 
 
 def main():
+    parts = {part.__name__: part for part in (peer, activations, branched, stretch)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="cases to run; by default all")
+    parser.add_argument("names", nargs="*", help="saved cases to run; by default all")
     parser.add_argument("--seconds", type=float, default=30, help="limit for each run")
-    parser.add_argument("--only", choices=["peer", "stretch"])
+    parser.add_argument("--ibex", metavar="PYTHON", help="an interpreter that has codac 1.5.7")
+    parser.add_argument("--only", choices=parts)
     options = parser.parse_args()
-    for part, folder, run in ("peer", "morse", compare), ("stretch", "stretch", stretch):
-        paths = [
-            path for path in sorted((CASES / folder).glob("*.json")) if path.stem != "expected"
-        ]
-        paths = [path for path in paths if not options.names or path.stem in options.names]
-        if paths and options.only in (None, part):
-            run(paths, options.seconds)
+    if options.only in (None, "peer") and not options.ibex:
+        parser.error("give --ibex, or choose another part with --only")
+    for name in [options.only] if options.only else parts:
+        parts[name](options)
+        print()
 
 
 if __name__ == "__main__":
