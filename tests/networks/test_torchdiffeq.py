@@ -68,6 +68,11 @@ def test_any_times_between_affine_maps_give_a_neural_ode(field, times):
     assert_agrees(network, module)
 
 
+def test_one_time_of_many():
+    module = flow(lambda m, x: solve(m.field, x, torch.linspace(0, 2, 33))[8], "autonomous")
+    assert load(module).T == Fraction(1, 2)
+
+
 def test_zero_padding_and_the_adjoint_method():
     def forward(m, x):
         start = torch.cat([x, x.new_zeros(len(x), 1)], 1)
@@ -121,6 +126,7 @@ def test_a_field_by_itself():
         (lambda m, x: solve(lambda t, h: m.first(h) * x, x, UNIT)[1], "other than through"),
         (lambda m, x: solve(lambda t, h: m.first(h) * (t > 0.5), x, UNIT)[1], "gt: this operator"),
         (lambda m, x: solve(m.field, x, UNIT * x[0, 0].exp())[1], "times that depend"),
+        (lambda m, x: solve(m.field, x, 0 * UNIT)[1], "strictly increase"),
         (lambda m, x: solve(m.field, x, UNIT, event_fn=lambda t, h: t - 1)[1][1], "an event"),
         (lambda m, x: solve(lambda t, h: m.first(h - h.mean(0)), x, UNIT)[1], "rest of the batch"),
     ],

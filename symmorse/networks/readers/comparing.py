@@ -16,7 +16,7 @@ from symmorse.networks.operations import Affine, Apply, Clip, Flow, Node, Normal
 from symmorse.networks.readers.entries import Entries
 from symmorse.networks.walk import estimates
 
-MOST_SLOPES = 20_000
+MOST_SLOPES = 10_000
 TRIALS = 4
 FIELD_ROUNDINGS = 16
 """An allowance for the steps within a field, which are not followed one by one."""

@@ -11,8 +11,7 @@ import numpy as np
 
 from symmorse.errors import InputError, at, quoted
 from symmorse.exact import Number
-from symmorse.networks.graph import Network, in_order
-from symmorse.networks.operations import Flow
+from symmorse.networks.graph import Network
 from symmorse.networks.readers.sources import MAX_WIDTH, require_weights, require_width
 from symmorse.networks.readers.torch_checking import about_the_solver, compare
 from symmorse.networks.readers.torch_model import Model, Shape, probe
@@ -23,7 +22,8 @@ SMALL_WIDTHS = range(1, 13)
 
 def is_module(source: Any) -> bool:
     is_exported = hasattr(source, "graph_signature") and hasattr(source, "module")
-    return is_exported or (hasattr(source, "state_dict") and hasattr(source, "forward"))
+    is_live = hasattr(source, "state_dict") and hasattr(source, "forward")
+    return (is_exported or is_live) and not isinstance(source, type)
 
 
 def from_module(
@@ -41,7 +41,7 @@ def from_module(
         output = output.noting(*sorted(model.sandbox.notes), *notes)
         network = output.network()
         compare(model, shape, network, output, rounding)
-        if not any(isinstance(node, Flow) for node in in_order(output.node)):
+        if not model.durations:
             return network
         return output.noting(about_the_solver(model, shape, network, output)).network()
 
@@ -54,22 +54,22 @@ def _input_shape(model: Model, inputs: int | Sequence[int] | None) -> tuple[Shap
     sizes = [n for t in (*module.parameters(), *module.buffers()) for n in reversed(t.shape)]
     widths = dict.fromkeys([*sizes, *SMALL_WIDTHS, *(n - 1 for n in sizes)])
     samples = [(n,) for n in widths if 0 < n <= MAX_WIDTH] if inputs is None else [_sample(inputs)]
-    failures = []
+    failures: dict[int, str] = {}  # by how far the forward came
     for batch in ((1,), ()):
         outputs = {}
         for sample in samples:
+            start = model.sandbox.steps
             try:
                 outputs[*batch, *sample] = model.values(probe((*batch, *sample)))
             except ForwardFails as failure:
-                failures.append(f"on the shape {(*batch, *sample)} it raises {failure}")
+                cause = f"on the shape {(*batch, *sample)} it raises {failure}"
+                failures.setdefault(model.sandbox.steps - start, cause)
         if outputs := {shape: y for shape, y in sorted(outputs.items()) if y.size}:
             shape = _likeliest(outputs)
-            note = (
-                f"The input is taken to have {shape[-1]} entries, though the forward takes others."
-            )
+            note = f"The input width is read as {shape[-1]}, though the forward takes others too."
             return shape, [note] * (len(outputs) > 1)
     advice = "; give the shape of one sample, as in load(model, inputs=(1, 28, 28))"
-    cause = failures[0] if failures else "it returns nothing"
+    cause = failures[max(failures)] if failures else "it returns nothing"
     raise InputError(f"its forward cannot be run: {cause}{advice * (inputs is None)}")
 
 
@@ -106,7 +106,7 @@ def _likeliest(outputs: dict[Shape, Any]) -> Shape:
     shapes = [shape for shape in shapes if outputs[shape].size == least]
     if len(shapes) > 1:
         raise InputError(
-            f"its forward takes inputs of {shapes[0][-1]} entries and also of {shapes[1][-1]}; "
+            f"its forward takes the width {shapes[0][-1]} and also {shapes[1][-1]}; "
             f"say which is meant, as in load(model, inputs={shapes[1][-1]})"
         )
     return shapes[0]

@@ -22,6 +22,9 @@ from symmorse.networks.readers.torch_running import ForwardFails
 
 TEST_SCALES = (0.25, 0.5, 1, 1, 2, 3)
 SOLVED_POINTS = 3
+SOLVER_STEPS = 150_000
+"""Operators that the module's own solver may run in all: a solution that blows up takes more."""
+
 SLACK = 32
 """A mismatch is this many times the typical rounding error."""
 
@@ -55,13 +58,17 @@ def about_the_solver(model: Model, shape: Shape, network: Network, output: Tenso
     if model.is_field:
         span = "from t = {} to {}".format(*model.times)
         return f"The module is read as a field, and the answer is about its exact flow {span}."
-    x = _test_points(shape)[1 : 1 + SOLVED_POINTS]
-    ours = _estimates(network, x, output, integrate)
-    gaps = abs(_outputs(model, x, ours.shape[1], has_own_solver=True) - ours).max(axis=1)
-    gaps = gaps[~np.isnan(gaps)]
+    sandbox, gaps = model.sandbox, []
+    sandbox.most_steps = sandbox.steps + SOLVER_STEPS
+    for x in _test_points(shape)[1 : 1 + SOLVED_POINTS, None]:
+        ours = _estimates(network, x, output, integrate)
+        if np.isfinite(ours).all() and sandbox.most_steps - sandbox.steps > SOLVER_STEPS * 3 / 4:
+            gap = abs(_outputs(model, x, ours.size, has_own_solver=True) - ours).max()
+            gaps += [] if np.isnan(gap) else [gap]
+    points = f"{len(gaps)} test point{'s' * (len(gaps) > 1)}"
     return "The answer is about the exact flow of the field, not about the solver's steps. " + (
-        f"At {len(gaps)} test points, the module's own output lies up to {max(gaps):.1e} from it."
-        if len(gaps)
+        f"At {points}, the module's own output lies up to {max(gaps):.1e} from it."
+        if gaps
         else "The two could not be compared, as no solution was found at the test points."
     )
 

@@ -7,8 +7,9 @@ the solver was imported.
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from fractions import Fraction
+from itertools import pairwise
 from types import FrameType
 from typing import Any
 
@@ -26,7 +27,7 @@ from symmorse.networks.readers.tensors import Tensor, moved, numbered
 from symmorse.networks.readers.torch_running import Sandbox, tensors_in, torch
 from symmorse.networks.readers.torch_tracing import Tracer
 
-QUICKEST = {"method": "euler", "options": None, "adjoint_method": None, "adjoint_options": None}
+IDLE = {"method": "euler", "options": None, "adjoint_method": None, "adjoint_options": None}
 
 type Hook = Callable[[FrameType, str, Any], None]
 
@@ -57,41 +58,47 @@ def watched(hook: Hook, forward: Callable[..., Any], *arguments: Any) -> Any:
 class StandIn:
     """A hook that puts `two_steps` in place of the solver."""
 
-    def __init__(self, sandbox: Sandbox) -> None:
-        self._sandbox = sandbox
+    def __init__(self, sandbox: Sandbox, durations: Container[float] = ()) -> None:
+        """Of a long list of times, only the last and those after these durations are computed."""
+        self._sandbox, self._durations = sandbox, durations
         self._solving: FrameType | None = None
         self._states: list[Any] = []
 
     def __call__(self, frame: FrameType, event: str, solution: Any) -> None:
         if event == "call" and not self._solving:
             call = dict(frame.f_locals)
-            if call.get("event_fn") is not None:
-                raise self._sandbox.refuse(
-                    self._sandbox.placed("odeint stops at an event, which cannot be read")
-                )
-            self._solving, self._states = frame, self._solution(call)
-            # The solver must still run, to return tensors. This makes it as quick as can be.
-            frame.f_locals.update({key: QUICKEST[key] for key in QUICKEST.keys() & call.keys()})
+            try:
+                with at("odeint"):
+                    if call.get("event_fn") is not None:
+                        raise InputError("stops at an event, which cannot be read")
+                    self._solving, self._states = frame, self._solution(call)
+            except InputError as error:
+                raise self._sandbox.refuse(self._sandbox.placed(error)) from None
+            # The solver must still run, to return tensors. This leaves it nothing to do.
+            idle = IDLE | {"t": call["t"][:1]}
+            frame.f_locals.update({key: idle[key] for key in idle.keys() & call.keys()})
         elif event == "return" and frame is self._solving:
             self._solving = None
-            self._fill([*tensors_in(solution)])
+            self._fill(list(zip(tensors_in(solution), self._states, strict=False)))
 
     def _solution(self, call: dict[str, Any]) -> list[Any]:
         """Per part of the state, its values at all times."""
-        parts, (first, *later) = [*tensors_in(call["y0"])], call["t"].tolist()
-        sign = -1 if min(later, default=first) < first else 1
+        parts, times = [*tensors_in(call["y0"])], call["t"].tolist()
+        sign, durations = _direction(times), [abs(t - times[0]) for t in times]
 
         def slope(s: float, h: Any) -> Any:
-            slopes = _slopes(call, h.new_tensor(first + sign * s), [h[k] for k in _layout(parts)])
+            t = h.new_tensor(times[0] + sign * s)
+            slopes = _slopes(call, t, [h[k] for k in _layout(parts)])
             return sign * torch.cat([part.flatten() for part in slopes])
 
         h = torch.cat([part.flatten() for part in parts])
-        states = torch.stack([h, *(two_steps(slope, h, abs(t - first)) for t in later)])
+        needed = {T for T in durations if T in self._durations or durations[-1] == T}
+        states = torch.stack([two_steps(slope, h, T) if T in needed else h for T in durations])
         return [states[:, k] for k in _layout(parts)]
 
-    def _fill(self, solution: list[Any]) -> None:
-        for tensor, values in zip(solution, self._states, strict=False):
-            tensor.detach().copy_(values.detach())
+    def _fill(self, solution: list[tuple[Any, Any]]) -> None:
+        for tensor, values in solution:
+            tensor.data = values.detach()
 
 
 class FlowReader(StandIn):
@@ -102,21 +109,13 @@ class FlowReader(StandIn):
         super().__init__(tracer.sandbox)
         self._tracer, self._times = tracer, times
 
-    def _solution(self, call: dict[str, Any]) -> list[Any]:
-        try:
-            with at("odeint"):
-                states = self._flows(call)
-        except InputError as error:
-            raise self._sandbox.refuse(self._sandbox.placed(error)) from None
-        self._tracer.is_paused = True
-        return states
-
-    def _fill(self, solution: list[Any]) -> None:
-        for tensor, values in zip(solution, self._states, strict=False):
+    def _fill(self, solution: list[tuple[Any, Any]]) -> None:
+        for tensor, values in solution:
+            tensor.data = tensor.new_zeros(values.shape)
             self._tracer.write(tensor, values)
         self._tracer.is_paused = False
 
-    def _flows(self, call: dict[str, Any]) -> list[Tensor]:
+    def _solution(self, call: dict[str, Any]) -> list[Any]:
         if self._tracer.is_data(call["t"]):
             raise InputError("has times that depend on the input")
         parts = [*tensors_in(call["y0"])]
@@ -125,7 +124,7 @@ class FlowReader(StandIn):
         first, *later = self._times or map(Fraction, call["t"].tolist())
         time, state, slope = self._field(call, start.node.size)
         field, reads_time = _with_time(
-            time, state, slope.flat(), first, min(later, default=first) < first
+            time, state, slope.flat(), first, _direction([first, *later])
         )
         identity, h = Matrix.identity(state.size), start.flat()
         odes = (
@@ -134,6 +133,7 @@ class FlowReader(StandIn):
         nodes = [h, *map(h.through, odes)]
         index = numbered([len(nodes), state.size])
         states = Tensor(gathered(nodes, index.ravel()), index, start.notes).noting(*slope.notes)
+        self._tracer.is_paused = True
         return [moved(lambda y, k=k: y[:, k], states) for k in _layout(parts)]
 
     def _field(self, call: dict[str, Any], size: int) -> tuple[Node, Node, Tensor]:
@@ -152,6 +152,13 @@ class FlowReader(StandIn):
         return time.node, state.node, slope.following(slope.node)
 
 
+def _direction(times: Sequence[Any]) -> int:
+    signs = {(a < b) - (a > b) for a, b in pairwise(times)}
+    if signs not in ({1}, {-1}):
+        raise InputError("needs two or more times, which strictly increase or strictly decrease")
+    return int(signs.pop())
+
+
 def _slopes(call: dict[str, Any], t: Any, parts: list[Any]) -> list[Any]:
     state = tuple(parts) if isinstance(call["y0"], tuple) else parts[0]
     slopes = tensors_in(call["func"](t, state))
@@ -159,13 +166,13 @@ def _slopes(call: dict[str, Any], t: Any, parts: list[Any]) -> list[Any]:
 
 
 def _with_time(
-    time: Node, state: Node, slope: Node, start: Fraction, is_backward: bool
+    time: Node, state: Node, slope: Node, start: Fraction, sign: int
 ) -> tuple[Any, bool]:
     """The field in the time s = |t − start|, which runs forward from 0, and whether it reads s."""
     nodes = in_order(slope)
     if any(isinstance(node, Input) and node not in (time, state) for node in nodes):
         raise InputError("its field reads the input other than through the state")
-    sign, reads_time = -1 if is_backward else 1, time in nodes
+    reads_time = time in nodes
     x = Input(state.size + reads_time)
     new = {
         time: rescaled(gathered([x], np.arange(1)), sign, start),

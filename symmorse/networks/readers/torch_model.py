@@ -12,6 +12,8 @@ import numpy as np
 from symmorse.errors import InputError, at, quoted
 from symmorse.exact import Floats, Number, vector
 from symmorse.exact.numbers import nearest_float
+from symmorse.networks.graph import in_order
+from symmorse.networks.operations import Flow
 from symmorse.networks.readers.sources import STORED
 from symmorse.networks.readers.state_dicts import as_array
 from symmorse.networks.readers.tensors import Tensor
@@ -45,6 +47,8 @@ class Model:
             self.times = vector([0, 1] if times is None else times)
             if len(self.times) != 2 or self.times[0] == self.times[1]:
                 raise InputError(f"expected a start and another end, got {quoted(times)}")
+        self.durations: set[float] = set()
+        """Of the flows that the output was found to need."""
         self.is_field = self.takes_time or times is not None
 
     def forward(self, x: Any) -> Any:
@@ -56,7 +60,11 @@ class Model:
 
     def values(self, x: Floats, has_own_solver: bool = False) -> Any:
         forward = partial(self.forward, self.sandbox.tensor(x))
-        forward = forward if has_own_solver else partial(watched, StandIn(self.sandbox), forward)
+        forward = (
+            forward
+            if has_own_solver
+            else partial(watched, StandIn(self.sandbox, self.durations), forward)
+        )
         return as_array(_only_tensor(self.sandbox.run(forward)))
 
     def trace(self, shape: Shape) -> tuple[Tensor, float]:
@@ -68,6 +76,8 @@ class Model:
         result = self.sandbox.run(forward, tracer.on_operator, tracer.on_function)
         if not isinstance(output := tracer.result(_only_tensor(result)), Tensor):
             raise InputError("its output is not computed from its input by PyTorch")
+        flows = (node for node in in_order(output.node) if isinstance(node, Flow))
+        self.durations = {float(flow.ode.T) for flow in flows}
         return output, tracer.rounding
 
 

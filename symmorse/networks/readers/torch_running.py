@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 import random
 import sys
 import threading
@@ -52,6 +53,8 @@ class Sandbox:
         self.dtype, self.device = example.dtype, example.device
         self._protected = set(map(storage, tensors)) - {None}
         self._refusal: InputError | None = None
+        self.steps, self.most_steps = 0, math.inf
+        """The operators that have run so far, and the count at which a forward is stopped."""
 
     def tensor(self, values: Any) -> Any:
         with torch.inference_mode(False):
@@ -95,7 +98,10 @@ class Sandbox:
         raise self.refuse(self.placed("draws random numbers, so it is not a fixed map"))
 
     def _operator(self, inner: Handler, operator: Any, args: Any, kwargs: Any) -> Any:
-        if torch.Tag.nondeterministic_seeded in operator.tags:
+        self.steps += 1
+        if self.steps > self.most_steps:
+            raise TimeoutError
+        if torch.Tag.nondeterministic_seeded in operator.tags and _draws(operator, args, kwargs):
             self._refuse_chance()
         if "batch_norm" in operator.__name__:
             if named(operator, args, kwargs).get("training", "with_update" in operator.__name__):
@@ -141,6 +147,13 @@ def written(operator: Any, args: Any, kwargs: Any) -> list[Any]:
     return [*tensors_in([given.get(a.name) for a in operator._schema.arguments if a.is_write])]
 
 
+def _draws(operator: Any, args: Any, kwargs: Any) -> bool:
+    """Attention and RReLU are marked as random, but have a switch."""
+    values = {a.name: a.default_value for a in operator._schema.arguments}
+    values |= named(operator, args, kwargs)
+    return all(values.get(name) != 0 for name in ("training", "train", "dropout_p"))
+
+
 def _copied(module: Any) -> Any:
     def detaching(function: Any, args: Any, kwargs: Any) -> Any:
         # Pruning and weight_norm leave computed tensors, which PyTorch refuses to copy.
@@ -181,7 +194,8 @@ def _on_chance(refuse: Callable[[], None]) -> Iterator[None]:
         is_chance = issubclass(type(owner), generators) or issubclass(type(first), generators)
         if (is_chance or function is np.random.seed) and threading.get_ident() == thread:
             files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
-            if "<frozen importlib._bootstrap>" not in files:  # an import may set up a generator
+            is_import = "<frozen importlib._bootstrap>" in files  # which may set up a generator
+            if not is_import and getattr(function, "__name__", "") not in ("get_state", "getstate"):
                 refuse()
 
     monitoring, calls = sys.monitoring, sys.monitoring.events.CALL

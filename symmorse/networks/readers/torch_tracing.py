@@ -121,7 +121,7 @@ class Tracer:
         before = [x.clone() if torch.is_tensor(x) and storage(x) in at_risk else x for x in args]
         result = operator(*args, **kwargs)
         known = set(map(storage, given))
-        outputs = changed or [t for t in tensors_in(result) if storage(t) not in known]
+        outputs = [t for t in tensors_in(result) if storage(t) not in known] + changed
         if name.startswith(
             ("empty", "new_empty")
         ):  # what the memory held is never meant to be read
