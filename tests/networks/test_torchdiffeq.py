@@ -70,7 +70,7 @@ def test_any_times_between_affine_maps_give_a_neural_ode(field, times):
 
 def test_one_time_of_many():
     module = flow(lambda m, x: solve(m.field, x, torch.linspace(0, 2, 33))[8], "autonomous")
-    assert load(module).T == Fraction(1, 2)
+    assert load(module).T == 0.5
 
 
 def test_zero_padding_and_the_adjoint_method():

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from symmorse.errors import InputError, at, quoted
-from symmorse.exact import Matrix
+from symmorse.exact import Matrix, rational
 from symmorse.networks.graph import Network, in_order
 from symmorse.networks.layers import Layer
 from symmorse.networks.operations import Affine, Input, Node, concatenate
@@ -32,8 +32,8 @@ KEYS = (*EXTRAS, "name", "of", "b", "role")
 def read_steps(inputs: Any, steps: Any, read_flow: Callable[[Any], Network]) -> Node:
     """The last step. Every other one must lead to it."""
     with at("inputs"):
-        latest: Node = Input(inputs)
-        require_width(inputs)
+        latest: Node = Input(_whole(inputs))
+        require_width(latest.size)
     with at("steps"):
         steps = as_list(steps)
     named, nodes, weights = {INPUT: latest}, [], 0
@@ -59,6 +59,12 @@ def read_steps(inputs: Any, steps: Any, read_flow: Callable[[Any], Network]) -> 
         if node not in used:
             raise InputError(f"step {number}: does not lead to the last step, which is the output")
     return latest
+
+
+def _whole(value: Any) -> int:
+    if (number := rational(value)).denominator != 1:
+        raise InputError(f"expected a whole number, got {quoted(value)}")
+    return number.numerator
 
 
 def _parts(step: Any, named: Mapping[str, Node], latest: Node) -> tuple[str, list[Node]]:
@@ -112,7 +118,7 @@ def _wired(step: Mapping[str, Any], sources: Sequence[Node]) -> Node:
             return concatenate(sources)
         case {"take": entries}:
             with at("take"):
-                return x[as_list(entries)]
+                return x[[*map(_whole, as_list(entries))]]
         case {"scale": factors}:
             with at("scale"):
                 x *= factors
