@@ -66,7 +66,7 @@ from symmorse.statements.proving import ProofAttempt, prove
 from symmorse.statements.theorem import Definition
 from symmorse.surveys import Survey, survey
 from symmorse.topology import Barcode, BettiNumbers, CriticalCells, Extrema, SampleGroups
-from symmorse.verdict import Evidence, Verdict, proved, refuted, undecided
+from symmorse.verdict import Claim, Evidence, Verdict, as_verdict, proved, refuted, undecided
 
 __all__ = [
     "KK",
@@ -81,6 +81,7 @@ __all__ = [
     "Budget",
     "ByProve",
     "Case",
+    "Claim",
     "CriticalCells",
     "CriticalPoint",
     "CriticalPoints",
@@ -123,6 +124,7 @@ __all__ = [
     "architecture",
     "as_data",
     "as_latex",
+    "as_verdict",
     "barcode",
     "betti_numbers",
     "calculus",

@@ -1,9 +1,15 @@
 """Every statement: its examples reproduce, and searches agree with its standing."""
 
+import re
+import shutil
+import subprocess
+
 import networkx as nx
 import pytest
 
-from symmorse import Standing, ledger, reproduce, search
+from symmorse import InCoq, Standing, Step, Theorem, as_latex, ledger, reproduce, search, show
+from symmorse.certificates import export_statement
+from symmorse.report.outline import Pages, outline_of
 
 
 def each(theorems):
@@ -61,3 +67,41 @@ def test_printed_proofs_use_listed_statements_and_are_not_circular():
 def test_false_supports_follow_chains():
     assert [t.id for t in ledger().false_supports(ledger()["KK-3.10"])] == ["KK-3.9"]
     assert "LP-12" in [t.id for t in ledger().false_supports(ledger()["LP-30"])]
+
+
+def test_our_proofs_use_only_true_statements_and_are_not_circular():
+    doubtful = (Standing.FALSE, Standing.OPEN, Standing.CONJECTURE)
+    for theorem in ledger():
+        assert not [name for name in theorem.supports if ledger()[name].standing in doubtful]
+    assert nx.is_directed_acyclic_graph(ledger().graph())
+
+
+@each(t for t in ledger() if t.standing != Standing.CITED)
+def test_a_statement_that_is_not_cited_has_a_proof(theorem):
+    assert theorem.proof
+    assert all(step.claim.endswith(".") and step.reason.endswith(".") for step in theorem.proof)
+
+
+def test_coq_has_each_lemma_that_a_proof_names(tmp_path):
+    checks = ((t, c) for t in ledger() for step in t.proof for c in step.checks)
+    for theorem, check in (pair for pair in checks if isinstance(pair[1], InCoq)):
+        export_statement(check.statement or theorem.id, tmp_path / "proof.v")
+        source = (tmp_path / "proof.v").read_text("utf-8")
+        assert re.search(rf"^(Lemma|Theorem|Corollary) {check.lemma}\b", source, re.M), theorem.id
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on the PATH")
+def test_every_statement_and_reproduction_compiles_in_latex(tmp_path):
+    results = [*ledger(), *ledger().definitions.values(), *map(reproduce, ledger())]
+    source = as_latex(Pages([*map(outline_of, results)]))
+    assert not re.findall(r".{20}\(U\+\w+\)|.{20}\\\$", source)
+    (tmp_path / "all.tex").write_text(source, "ascii")
+    subprocess.run(["pdflatex", "-halt-on-error", "all.tex"], cwd=tmp_path, check=True, input=b"")
+
+
+def test_arithmetic_under_a_grand_label_is_not_called_a_proof(capsys):
+    theorem = Theorem("mine", "Every network is C1")
+    theorem.example(lambda: [Step("so every network is C1", 1 + 1 == 2)])
+    show(reproduce(theorem))
+    assert not re.search("proved|checked", capsys.readouterr().out)

@@ -9,7 +9,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 
-from symmorse import MLP, Activation, Budget, Evidence, Layer, Step, Verdict, decide, regions
+from symmorse import (
+    MLP,
+    Activation,
+    Budget,
+    Evidence,
+    Layer,
+    Network,
+    Step,
+    Verdict,
+    decide,
+    regions,
+)
 from symmorse.exact.blocks import monotone_block
 from symmorse.networks import RELU
 from symmorse.regions.images import hidden_layers, layer_images
@@ -52,7 +63,7 @@ def have_nonnegative_inverses(layers: Mapping[int, Layer], budget: Budget | None
     return each_layer(layers, test)
 
 
-def classifier(network: MLP) -> Verdict:
+def classifier(network: Network) -> Verdict:
     """The network has two or more outputs, and its weights are numbers."""
     if network.is_symbolic:
         return refuted("its weights hold symbols")
@@ -80,15 +91,17 @@ def relu(network: MLP) -> Verdict:
     return each_hidden_activation(network, lambda s: as_verdict(s == RELU, f"{s} is not ReLU"))
 
 
-def regions_are_connected(network: MLP, budget: Budget | None = None) -> Verdict:
+def regions_are_connected(network: Network, budget: Budget | None = None) -> Verdict:
     """Every decision region is connected."""
     return classes_are_connected(network, range(network.outputs), budget)
 
 
-def classes_are_connected(network: MLP, labels: Iterable[int], budget: Budget | None) -> Verdict:
+def classes_are_connected(
+    network: Network, labels: Iterable[int], budget: Budget | None
+) -> Verdict:
     """Decided by counting components, with no theorem."""
     found = regions.decision_regions(network, budget or Budget(steps=SEARCH_STEPS))
-    evidence = Evidence.EXACT if network.is_piecewise_linear else Evidence.ENCLOSURE
+    evidence = found.verdict.evidence or Evidence.ENCLOSURE
 
     def is_connected(label: int) -> Verdict:
         least, most = found.bounds[label]

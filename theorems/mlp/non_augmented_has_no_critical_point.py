@@ -1,7 +1,8 @@
 """A non-augmented MLP of full rank has no critical point.
 
-Let Φ be a scalar MLP whose widths never increase, whose matrices have full rank, and whose
-activations are C¹ with a derivative that never vanishes. Then ∇Φ is nowhere zero.
+Let $Φ$ be a scalar MLP whose widths never increase, whose matrices have full rank, and whose
+activations are $C¹$ and strictly monotone in the paper's sense: $σ′ > 0$ throughout, or $σ′ < 0$.
+Then $∇Φ$ is nowhere zero.
 """
 
 from __future__ import annotations
@@ -12,10 +13,12 @@ from symmorse import (
     KK,
     MLP,
     Budget,
-    Erratum,
+    ByProve,
     Fact,
+    InCoq,
     Standing,
     Step,
+    Symbolically,
     Theorem,
     Vector,
     Verdict,
@@ -31,14 +34,9 @@ theorem = Theorem(
     "A non-augmented MLP of full rank has no critical point",
     paper=KK,
     label="Theorem 3.16",
-    standing=Standing.READING,
+    standing=Standing.HOLDS,
     uses=("KK-3.6", "KK-3.15", "KK-C.1"),
     certifies=Fact.NO_CRITICAL_POINT,
-    erratum=Erratum(
-        "The activations are called strictly monotone, which is not enough: the 1-1-1 network x³ "
-        "is strictly increasing, has full rank, and has a degenerate critical point.",
-        "Read strictly monotone as σ′ ≠ 0, as the paper glosses it and as its proof needs.",
-    ),
 )
 theorem.setting(conditions.scalar_output)
 theorem.assume(conditions.non_augmented)
@@ -58,19 +56,42 @@ def no_critical_point(network: MLP, budget: Budget) -> Verdict:
     return conditions.has_class(morse.critical_points(network, budget), "C1")
 
 
-@theorem.derive
-def by_right_inverses() -> Iterator[Step]:
-    """Every factor of the gradient has a right inverse, shown for widths 3-2-1."""
-    W, outer = sympy.Matrix(2, 3, sympy.symbols("w1:7")), sympy.Matrix([sympy.symbols("v1:3")])
-    slopes = sympy.diag(*sympy.symbols("s1:3"))
+def right_inverse() -> Iterator[Step]:
+    """The gradient has a right inverse."""
+    W = sympy.Matrix(2, 3, sympy.symbols("w₁₁ w₁₂ w₁₃ w₂₁ w₂₂ w₂₃"))
+    outer, slopes = sympy.Matrix([sympy.symbols("w̃₁ w̃₂")]), sympy.diag(*sympy.symbols("σ′₁ σ′₂"))
+    yield Step.given("The factors:", {"W̃": outer, "Ψ": slopes, "W": W})
     gradient = outer * slopes * W
     right = W.T * (W * W.T).adjugate() * slopes.adjugate() * outer.T
     scale = (W * W.T).det() * slopes.det() * (outer * outer.T).det()
     yield Step(
-        "∇Φᵀ times a column is det(WWᵀ) det Ψ |W̃|², which the hypotheses keep from zero",
+        "$∇Φᵀ$ times a column is $det(WWᵀ) · det Ψ · |W̃|²$, and the hypotheses keep that from "
+        "zero.",
         decide.equal(gradient * right, scale),
-        gradient,
+        {"∇Φ": gradient.T},
     )
+
+
+theorem.step(
+    "$∇Φ(x)ᵀ = W̃_L Ψ_L W_L ⋯ W̃₁ Ψ₁ W₁$, where $Ψ_l$ is the diagonal matrix of the slopes $σ′$ in "
+    "layer $l$.",
+    "This is the chain rule.",
+    InCoq("backpropagation"),
+    uses=["KK-3.15"],
+)
+theorem.step(
+    "Every factor has full rank, and from right to left their dimensions never increase.",
+    "Each $Ψ_l$ is square with no zero on its diagonal. The rest is the hypotheses.",
+    InCoq("no_output_has_a_critical_point"),
+)
+theorem.step(
+    "So the row $∇Φ(x)ᵀ$ has rank 1, and is not zero.",
+    "Such a product has full rank.",
+    InCoq("non_augmented_has_no_critical_point"),
+    Symbolically("widths 3-2-1", right_inverse),
+    ByProve("4-4-3-2-1", "any"),
+    uses=["KK-C.1"],
+)
 
 
 example = Theorem(
