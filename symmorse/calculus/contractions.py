@@ -86,7 +86,7 @@ def _above(bound: arb) -> str:
 
 
 def _lipschitz_bound(graph: Graph, budget: Budget) -> arb:
-    """Each node is affine in the input and the nonlinear nodes, so its linear parts cancel exactly."""
+    """Each node is kept affine in the input and the nonlinear nodes, so a skip cancels exactly."""
     terms: dict[Node, dict[Node, Matrix]] = {}
     constants: dict[Node, arb] = {}
 

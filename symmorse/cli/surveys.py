@@ -20,6 +20,7 @@ from symmorse.parallel import dask_cluster
 @click.option("--samples", metavar="N", default=100, help="How many networks.")
 @options.domain
 @options.level
+@click.option("--betti", is_flag=True, help="Add the Betti numbers of each class.")
 @options.seed
 @click.option("--scale", metavar="S", default=1.0, help="The standard deviation of the weights.")
 @click.option("--steps", metavar="N", default=surveys.DEFAULT_STEPS, help="Work per network.")

@@ -1,10 +1,11 @@
 """Kuehn and Kuntz's kinds of architecture (Propositions 3.3 and 4.5)."""
 
+import re
 from collections.abc import Sequence
 from enum import StrEnum
 from itertools import pairwise
 
-from symmorse.errors import InputError
+from symmorse.errors import InputError, quoted
 from symmorse.exact import Matrix
 from symmorse.networks.graph import Graph, Network
 from symmorse.networks.mlp import MLP
@@ -47,3 +48,14 @@ def dense_matrices(network: Network) -> list[Matrix]:
 def given_widths(network: Network) -> tuple[int, ...]:
     """The widths that the author wrote, where the paper may count a layer twice."""
     return network.layer_widths if isinstance(network, MLP) else network.widths
+
+
+def read_widths(widths: str | Sequence[int], most_weights: int) -> tuple[int, ...]:
+    """Read "2-5-1" or [2, 5, 1]: the input width, then that of each layer."""
+    text = widths if isinstance(widths, str) else "-".join(map(str, widths))
+    if not re.fullmatch(r"[1-9][0-9]{0,6}([-–,][1-9][0-9]{0,6})+", text := text.replace(" ", "")):
+        raise InputError(f"widths: expected positive widths as in 2-5-1, got {quoted(widths)}")
+    sizes = tuple(map(int, re.findall("[0-9]+", text)))
+    if sum(n * m for n, m in pairwise(sizes)) > most_weights:
+        raise InputError(f"widths: {quoted(widths)} gives over {most_weights:,} weights")
+    return sizes

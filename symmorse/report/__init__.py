@@ -15,6 +15,7 @@ from symmorse.report import (  # noqa: F401 (each registers its reports)
     of_analysis,
     of_exercises,
     of_families,
+    of_products,
     of_proving,
     of_search,
     of_statements,

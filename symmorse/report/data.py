@@ -118,5 +118,6 @@ def _survey(result: Survey) -> Any:
             "intervals": classes and {name: result.interval(n) for name, n in classes.items()},
             "critical_points": result.critical_points,
             "components": result.components,
+            "holes": result.holes,
         }
     )

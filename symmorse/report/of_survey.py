@@ -22,6 +22,7 @@ def of_survey(result: Survey) -> Outline:
         ("Morse classes", "class", result.classes),
         ("Critical points", "points", result.critical_points),
         ("Components, over all classes", "components", result.components),
+        ("Holes: the Betti numbers above b₀, over all classes", "holes", result.holes),
     ]:
         if tally and done:
             rows = [

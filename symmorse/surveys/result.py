@@ -43,6 +43,12 @@ class Survey:
         counts = (None if row.components is None else sum(row.components) for row in self.rows)
         return _distribution(counts) if self.population.has_classes else None
 
+    @property
+    def holes(self) -> dict[str, int] | None:
+        """How many networks have each sum of the Betti numbers above b₀, over all classes."""
+        counts = (sum(sum(b[1:]) for b in row.betti) if row.betti else None for row in self.rows)
+        return _distribution(counts) if self.population.has_betti else None
+
     def interval(self, count: int) -> tuple[float, float]:
         """Wilson's 95% confidence interval for the share behind a count."""
         n, z = len(self.rows), NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
@@ -56,13 +62,23 @@ class Survey:
         """A line per network. An empty cell is undecided or not applicable."""
         with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file)
-            writer.writerow(
-                ["sample", "class", "critical_points", "indices", "components", "linear_regions"]
-            )
+            has_betti = self.population.has_betti
+            header = [
+                "sample",
+                "class",
+                "critical_points",
+                "indices",
+                "components",
+                "linear_regions",
+            ]
+            writer.writerow(header + ["betti"] * has_betti)
             for row in self.rows:
                 count = None if row.indices is None else len(row.indices)
                 lists = _spaced(row.indices), _spaced(row.components)
-                writer.writerow([row.sample, row.morse_class, count, *lists, row.linear_regions])
+                betti = ["; ".join(map(_spaced, row.betti or ()))] * has_betti
+                writer.writerow(
+                    [row.sample, row.morse_class, count, *lists, row.linear_regions, *betti]
+                )
 
 
 def _spaced(values: Iterable[int | None] | None) -> str:

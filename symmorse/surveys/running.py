@@ -1,17 +1,16 @@
 """Spreading a survey over workers."""
 
 import math
-import re
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import nullcontext, suppress
-from itertools import pairwise
 
 from symmorse import networks
 from symmorse.budget import Progress
-from symmorse.errors import InputError, at, quoted
+from symmorse.errors import InputError, at
 from symmorse.exact import Number, rational
 from symmorse.networks import ActivationLike, Box, DomainLike
+from symmorse.networks.architecture import read_widths
 from symmorse.parallel import finished, local_pool
 from symmorse.surveys.result import Survey
 from symmorse.surveys.sampling import Population, Row
@@ -29,6 +28,7 @@ def survey(
     *,
     domain: DomainLike = None,
     level: Number | None = None,
+    betti: bool = False,
     seed: int = 0,
     scale: float = 1.0,
     steps: int = DEFAULT_STEPS,
@@ -40,8 +40,9 @@ def survey(
 
     It runs on the executor, or else on `workers` processes, by default one per core, and the result
     is the same. `steps` bounds the work per network. Ctrl-C or a lost pool keeps the rows so far.
+    `betti` adds the Betti numbers of each class.
     """
-    sizes = _widths(widths)
+    sizes = read_widths(widths, MOST_WEIGHTS)
     if not 1 <= samples <= MOST_SAMPLES:
         raise InputError(f"samples: expected a number from 1 to {MOST_SAMPLES:,}, got {samples}")
     if seed < 0 or steps < 1 or not 0 < scale < math.inf:
@@ -53,7 +54,9 @@ def survey(
     with at("level"):
         height = None if level is None else rational(level)
     sigma, box = networks.activation(activation), Box.of(domain, sizes[0])
-    population = Population(sizes, sigma, box, height, seed, scale, steps)
+    population = Population(sizes, sigma, box, height, seed, scale, steps, betti)
+    if betti and not population.has_classes:
+        raise InputError("Betti numbers are those of classes; give several outputs or a level")
     if not (population.has_morse_class or population.has_classes):
         raise InputError(f"{sigma} networks have no Morse class; give a level to count components")
 
@@ -67,13 +70,3 @@ def survey(
             if progress:
                 progress(f"{len(rows):,} of {samples:,} networks", len(rows) / samples)
     return Survey(population, samples, tuple(sorted(rows, key=lambda row: row.sample)))
-
-
-def _widths(widths: str | Sequence[int]) -> tuple[int, ...]:
-    text = widths if isinstance(widths, str) else "-".join(map(str, widths))
-    if not re.fullmatch(r"[1-9][0-9]{0,6}([-,][1-9][0-9]{0,6})+", text.replace(" ", "")):
-        raise InputError(f"widths: expected positive widths as in 2-5-1, got {quoted(widths)}")
-    sizes = tuple(map(int, re.findall("[0-9]+", text.replace(" ", ""))))
-    if sum(n * m for n, m in pairwise(sizes)) > MOST_WEIGHTS:
-        raise InputError(f"widths: {quoted(widths)} gives over {MOST_WEIGHTS:,} weights")
-    return sizes

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from symmorse.analysis import critical_points, decision_regions
+from symmorse.analysis import betti_numbers, critical_points, decision_regions
 from symmorse.budget import Budget
 from symmorse.morse.result import MorseClass
 from symmorse.networks import MLP, Activation, Box
@@ -23,6 +23,8 @@ class Row:
     """The Morse index of every critical point, if the list is complete."""
     components: tuple[int, ...] | None = None
     linear_regions: int | None = None
+    betti: tuple[tuple[int, ...], ...] | None = None
+    """Per class, b₀ to bₙ₋₁."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Population:
     seed: int
     scale: float
     steps: int
+    has_betti: bool = False
 
     @property
     def has_classes(self) -> bool:
@@ -57,11 +60,14 @@ class Population:
 
     def _row(self, sample: int) -> Row:
         # Steps, unlike seconds, give the same answer on any machine.
-        network, budgets = self.network(sample), [Budget(steps=self.steps) for _ in range(2)]
+        network, budgets = self.network(sample), [Budget(steps=self.steps) for _ in range(3)]
         critical = critical_points(network, timeout=budgets[0]) if self.has_morse_class else None
         regions = None
         if self.has_classes and not budgets[0].interrupted:
             regions = decision_regions(network, level=self.level, timeout=budgets[1])
+        betti = None
+        if self.has_betti and not any(budget.interrupted for budget in budgets):
+            betti = betti_numbers(network, level=self.level, timeout=budgets[2]).betti
         if any(budget.interrupted for budget in budgets):
             raise KeyboardInterrupt  # a row cut short would be miscounted as undecided
         return Row(
@@ -72,4 +78,5 @@ class Population:
             else None,
             tuple(regions.counts) if regions and regions.counts else None,
             regions.linear_regions if regions else None,
+            tuple(map(tuple, betti)) if betti else None,
         )

@@ -9,6 +9,7 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
+import symmorse
 from symmorse import MLP, InputError, Layer
 from symmorse.calculus import derive
 
@@ -104,3 +105,13 @@ def test_latex_compiles_and_names_stay_text(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stdout[-1000:]
     assert "Overfull \\hbox" not in done.stdout
+
+
+def test_the_product_of_matrices_is_the_gradient():
+    network = MLP([Layer([[1, 2], [3, "a"]], [1, 0], "tanh"), Layer([[1, -1]], None, "tanh")])
+    x, product = sympy.symbols("x1:3", real=True), symmorse.calculus.gradient_product(network)
+    assert [name for name, _ in product.factors] == ["Ψ₂", "W₂", "Ψ₁", "W₁"]
+    h = [*MLP(network.layers[:1]).formula(x), *network.formula(x)]
+    slopes = sorted(product.gradient.free_symbols - {sympy.Symbol("a", real=True)}, key=str)
+    filled = product.gradient.subs({s: 1 - value**2 for s, value in zip(slopes, h, strict=True)})
+    assert symmorse.decide.equal(filled, network.formula(x).jacobian(x)).is_proved

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
+import symmorse
 from symmorse import survey
 from symmorse.parallel import dask_cluster
 from tests.commands import ask
@@ -78,3 +79,11 @@ def test_dask_finishes_when_a_worker_is_killed():
             result = survey(**options, executor=executor, progress=kill_midway)
     assert not victims
     assert result == survey(**options, workers=1)
+
+
+def test_betti_numbers_begin_with_the_components(tmp_path):
+    result = symmorse.survey("2-8-2", "relu", 40, betti=True, workers=1)
+    assert all(tuple(b[0] for b in row.betti) == row.components for row in result.rows)
+    assert result.holes["0"] < 40 == sum(result.holes.values())
+    result.save_csv(tmp_path / "rows.csv")
+    assert (tmp_path / "rows.csv").read_text().splitlines()[0].endswith(",betti")

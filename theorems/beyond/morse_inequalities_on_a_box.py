@@ -1,6 +1,6 @@
 """The critical points on the faces of a box bound the Betti numbers of a sublevel set.
 
-Let $Φ$ be $C²$ on a closed box. Call a point of a face, the inside included, a *face point* if it is
+Let $Φ$ be $C²$ on a closed box. Call a point of a face, the inside included, a face point if it is
 critical for $Φ$ on that face and $Φ$ rises from the face into the box. Let all of them be
 non-degenerate, with $Φ$ rising strictly, and let $m_k$ count those of index $k$ below a level $c$
 that is none of their values. Then the Betti numbers of ${Φ < c}$ satisfy

@@ -60,6 +60,7 @@ def _of_survey(result: Survey) -> list[Panel]:
         "class": result.classes,
         "critical points": result.critical_points,
         "components": result.components,
+        "holes": result.holes,
     }
     return [partial(diagrams.draw_tally, result, k, v) for k, v in tallies.items() if v]
 

@@ -13,14 +13,14 @@ from symmorse.errors import InputError
 from symmorse.exact import Matrix
 from symmorse.lazy import sympy
 from symmorse.networks import MLP, Activation, ActivationLike, Graph, has_flow, load
-from symmorse.networks.architecture import dense_matrices
+from symmorse.networks.architecture import dense_matrices, read_widths
 from symmorse.overriding import standing_in
 from symmorse.runtime import isolated
 from symmorse.statements.checking import refutation
 from symmorse.statements.proofs import ProofStep
 from symmorse.statements.proving.deduction import Deduction, Failure, failures
 from symmorse.statements.proving.leads import leads
-from symmorse.statements.proving.shapes import activation_of, members_of, widths_of
+from symmorse.statements.proving.shapes import activation_of, members_of
 from symmorse.statements.proving.stand_ins import STAND_INS, unknown, with_matrices
 from symmorse.statements.proving.unknowns import Unknown
 from symmorse.statements.search import search
@@ -28,6 +28,7 @@ from symmorse.statements.strategies import centred
 from symmorse.statements.theorem import Case, Theorem
 from symmorse.verdict import Verdict, proved, undecided
 
+MOST_WEIGHTS = 2000
 _QUICK_STEPS = 20_000
 """For real arithmetic on each branch, before a counterexample is looked for."""
 _MOST_LED_BRANCHES, _MOST_SEARCHED_MEMBERS = 6, 2
@@ -108,7 +109,8 @@ class _Family:
     def __init__(self, widths: Any, sigma: Activation, network: Any) -> None:
         if (widths is None) == (network is None):
             raise InputError("give either the widths, as in 3-2-1, or a network with symbols")
-        self.widths, self.sigma = widths and widths_of(widths), sigma
+        self.widths = [] if widths is None else [*read_widths(widths, MOST_WEIGHTS)]
+        self.sigma = sigma
         given = MLP.symbolic(self.widths, sigma) if network is None else load(network)
         if has_flow(given):
             raise InputError("prove takes MLPs and branched networks, not neural ODEs")
