@@ -26,6 +26,7 @@ from symmorse.report import (  # noqa: F401 (each registers its reports)
 from symmorse.report.data import as_data
 from symmorse.report.layer_by_layer import LayerByLayer
 from symmorse.report.outline import Outline, outline_of, pages_of
+from symmorse.runtime import isolated
 from symmorse.topology import Barcode
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ _ILLUSTRATED = (Analysis, FamilyAnalysis, Diagram, Shape, Barcode)
 """In a notebook these display with their picture and slider, as they do on a page."""
 
 
+@isolated()
 def show(result: Any) -> None:
     """Print the report that the command line gives."""
     from symmorse.report import terminal
@@ -45,6 +47,7 @@ def show(result: Any) -> None:
     print("\n\n\n".join(map(terminal.rendered, pages_of(result))))
 
 
+@isolated()
 def as_latex(result: Any) -> str:
     """The report as a LaTeX document."""
     from symmorse.report import latex
@@ -66,6 +69,7 @@ def save_plot(result: Any, path: PathLike) -> None:
     plots.save_plot(result, path)
 
 
+@isolated()
 def save_html(result: Any, path: PathLike) -> None:
     """Write one self-contained page."""
     from symmorse.report import html
@@ -73,6 +77,7 @@ def save_html(result: Any, path: PathLike) -> None:
     html.save_html(result, path)
 
 
+@isolated()
 def _in_notebook(result: Any) -> str:
     from symmorse.report import html
 

@@ -14,6 +14,7 @@ from symmorse.exact import Matrix, float_bounds
 from symmorse.networks import MLP, Activation, Box, Graph, NeuralODE, to_data
 from symmorse.networks.architecture import given_widths
 from symmorse.regions.result import DecisionPath
+from symmorse.runtime import isolated
 from symmorse.surveys import Survey
 from symmorse.verdict import Verdict
 
@@ -41,7 +42,7 @@ def as_data(value: Any) -> Any:
 as_data.register(MLP | NeuralODE | Graph, to_data)
 as_data.register(Box, lambda box: as_data(box.sides))
 as_data.register(Matrix, lambda m: as_data(m.to_sympy().tolist() if m.is_symbolic else m.rows))
-as_data.register(arb, lambda ball: as_data(float_bounds(ball)))
+as_data.register(arb, isolated()(lambda ball: as_data(float_bounds(ball))))
 
 
 @as_data.register

@@ -1,4 +1,4 @@
-"""Every public entry point, from threads and under changed FLINT settings, against serial answers."""
+"""Every public entry point, from threads and under other FLINT settings, against serial runs."""
 
 import ctypes
 import inspect

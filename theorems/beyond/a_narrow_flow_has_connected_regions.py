@@ -13,10 +13,12 @@ strip, which a half-space cuts into several pieces.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from symmorse import (
     MLP,
     Budget,
+    Evidence,
     Fact,
     Matrix,
     NeuralODE,
@@ -78,7 +80,12 @@ def _in_reverse(ode: NeuralODE) -> NeuralODE:
     return ode.replace(field=field.then(-Matrix.identity(ode.states)))
 
 
-theorem.conclude(regions_are_connected)
+@theorem.conclude
+def connected(network: NeuralODE, budget: Budget | None = None) -> Verdict:
+    """Every class is connected. On $ℝⁿ$, a window can refute this but not prove it."""
+    verdict = regions_are_connected(network, budget)
+    is_searched = verdict.is_undecided and "far from 0" in verdict.reason
+    return replace(verdict, evidence=Evidence.ENCLOSURE) if is_searched else verdict
 
 
 def a_shear_and_a_lift() -> Iterator[Step]:

@@ -69,6 +69,7 @@ def proved_statements_hold_for_members(random):
         case = {"network": random.choice([network, strategies.centred(network, x)]), "x": x}
         verdict = refutation(theorem, case)
         assert verdict is None or verdict.is_undecided or (attempt and verdict.is_refuted), case
+    return True
 
 
 def _block(random, h, activation):
@@ -94,6 +95,7 @@ def contractions_shorten_distances(random):
     y = x + draw(size=x.shape) / 100
     gx, gy = ([*estimates(layered(block).layers, z)][-1][1] - z for z in (x, y))
     assert (np.linalg.norm(gx - gy, axis=0) < np.linalg.norm(x - y, axis=0)).all()
+    return True
 
 
 @sweep(cases=3000)
@@ -105,3 +107,4 @@ def residual_stacks_have_connected_regions(random):
     if not apply(ledger()["SM-1b"], {"network": network}).applies.is_proved:
         return False
     assert max(regions.decision_regions(network).counts) == 1
+    return True
