@@ -23,7 +23,7 @@ from symmorse.morse.structure.bounds import (
     without_unreached_kinks,
 )
 from symmorse.morse.structure.findings import sign_of
-from symmorse.networks import IDENTITY, MLP, Custom, Network, has_flow, layered
+from symmorse.networks import IDENTITY, MLP, Custom, Network, NeuralODE, has_flow, layered
 from symmorse.networks.circuit import Circuit, Form, Unit
 from symmorse.networks.closed_forms import ClosedForm, NoClosedForm
 from symmorse.overriding import overridable
@@ -40,10 +40,12 @@ def is_constant(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> Verdict
     """Whether every output is constant on the domain."""
     require_numbers(network)
     budget = Budget.of(timeout)
-    if has_flow(network):
+    if isinstance(network, NeuralODE):
         from symmorse.morse.flows.constant import flow_is_constant
 
         return flow_is_constant(network, budget)
+    if has_flow(network):
+        return undecided("constancy is not decided for a flow between nonlinear layers")
     try:
         with budget.stopping():
             return _decide(layered(network), budget)
