@@ -1,1 +1,20 @@
-"""Families of networks: ranks under conditions, bifurcation diagrams and robustness."""
+"""Families of networks: symbolic weights, ranges of parameters and a radius. No theorem is used."""
+
+from symmorse.families.classes import common_class
+from symmorse.families.diagrams import diagram
+from symmorse.families.result import Cause, Cell, CommonClass, Diagram, Gap, Member, Stability
+from symmorse.families.robustness import largest_stability, stability
+
+__all__ = [
+    "Cause",
+    "Cell",
+    "CommonClass",
+    "Diagram",
+    "Gap",
+    "Member",
+    "Stability",
+    "common_class",
+    "diagram",
+    "largest_stability",
+    "stability",
+]

@@ -1,0 +1,37 @@
+from fractions import Fraction as F
+
+import numpy as np
+
+from symmorse import MLP, Graph, Input, analyze, example
+from symmorse.analysis.families import stable_radius
+from tests.oracles.families import counts
+
+
+def test_a_small_radius_is_stable_and_a_large_one_is_not():
+    network = example("himmelblau")
+    assert analyze(network, radius="1e-5").stable is True
+    result = analyze(network, radius="0.2")
+    other = result.stability.verdict.witness
+    assert counts(other) != result.indices
+    for mine, theirs in zip(network.layers, other.layers, strict=True):
+        assert max(map(abs, (mine.W - theirs.W).entries + (mine.b - theirs.b).entries)) <= F(1, 5)
+
+
+def test_the_largest_radius_stops_where_a_point_reaches_a_wall():
+    """(wx + b)² has its minimum at −b/w, which reaches a wall once the radius is 1/2."""
+    network = Graph(Input(1).dense([[1]]) ** 2, (-1, 1))
+    assert F(1, 10) < stable_radius(network).radius < F(1, 2)
+    assert analyze(network, radius="0.51").stable is False
+
+
+def test_the_largest_radius_stops_at_a_fold():
+    """x³ − wx loses its points once the radius is w."""
+    x = Input(1)
+    network = Graph(x * x * x - x.dense([["0.1"]]), (-1, 1))
+    assert F(9, 100) <= stable_radius(network).radius < F(1, 10)
+
+
+def test_full_rank_is_stable_on_the_whole_space():
+    network = MLP.of([np.eye(2), [[1, 1]]])
+    assert analyze(network, radius="0.49").stable is True
+    assert analyze(network, radius="0.5").stable is not True
