@@ -30,13 +30,15 @@ from symmorse.exact import Floats
 from symmorse.runtime import working_precision
 
 MOST_CUTS_PER_INPUT = 80
+REWEIGHTINGS = 2
 ERROR_SHARE = 0.5
 """A model is expanded anew once its remainder is this share of what blurs the gradient."""
 
 
 def degree_for(network: Network) -> int:
-    """The highest degree whose models stay cheap."""
-    fitting = [p for p in (4, 3, 2) if comb(network.inputs + p, p) <= 90]
+    """Degree 2 costs least, except where depth magnifies the remainders or one input is cheap."""
+    degrees = (2, 3) if network.inputs == 1 or len(network.layers) > 3 else (2,)
+    fitting = [p for p in degrees if comb(network.inputs + p, p) <= 90]
     if network.inputs >= taylor.MOST_MONOMIALS:
         raise UndecidedError(f"a cover is limited to {taylor.MOST_MONOMIALS - 1} inputs")
     return max(fitting, default=1)
@@ -53,7 +55,7 @@ class _RoughModel:
     @staticmethod
     def of(model: taylor.GradientModel) -> _RoughModel:
         # In saturation the gradient may be far too small for a double.
-        scale = 1 / max(map(arb.abs_upper, [*model.polynomial.entries(), *model.errors.entries()]))
+        scale = 1 / max(map(arb.abs_upper, model.polynomial.entries()))
         polynomial, errors = (
             _floats(matrix * scale) for matrix in (model.polynomial, model.errors)
         )
@@ -88,7 +90,7 @@ class _RoughModel:
         scales = 1 / (np.abs(self.generators).sum(axis=1) + np.abs(self.centre) + 1e-300)
         generators, centre = self.generators * scales[:, None], self.centre * scales
         blur = np.abs(generators).sum(axis=0)
-        for _ in range(6):
+        for _ in range(REWEIGHTINGS):
             gram = (generators / (blur + 1e-6 * blur.sum() + 1e-150)) @ generators.T
             ridge = (1e-15 * gram.trace() + 1e-200) * np.eye(len(centre))
             v = np.linalg.solve(gram + ridge, centre)
@@ -116,8 +118,14 @@ def _floats(matrix: arb_mat) -> Floats:
     return np.array(list(map(float, matrix.entries()))).reshape(matrix.nrows(), -1)
 
 
+def _meet(one: Box, other: Box, axis: int) -> bool:
+    return bool(one[axis][0] <= other[axis][1] and other[axis][0] <= one[axis][1])
+
+
 class _Task(NamedTuple):
     part: Part
+    near: Sequence[int]
+    """The points whose boxes meet it."""
     halvings: int = 0
     """How often to halve it before the next expansion."""
     depth: int = 0
@@ -141,13 +149,14 @@ class Cover:
 
     def _walk(self, domain: Box) -> Iterator[list[Any]]:
         expansion = taylor.Expansion(self.network, self.degree, self.clock)
-        waiting = [_Task((domain, None))]
+        waiting = [_Task((domain, None), range(len(self.points)))]
         while waiting:
             self.clock.tick()
-            (box, model), halvings, depth, share = waiting.pop()
+            (box, model), near, halvings, depth, share = waiting.pop()
             if depth > min(MOST_CUTS_PER_INPUT * len(box), MOST_CUTS_DEEP - 1):
                 raise UndecidedError("the gradient is too close to zero on a tiny box")
-            step = self._point_step(box) or (self._model_step(model) if model else None)
+            holding = (["point", k] for k in near if is_inside(box, self.points[k].around))
+            step = next(holding, None) or (self._model_step(model) if model else None)
             if step is None and not halvings:
                 yield ["expand"]
                 model = expansion.gradient(box)
@@ -159,7 +168,8 @@ class Cover:
             if step[0] == "cut":
                 lower, upper = cut((box, model), step[1], step[2])
                 for part, size in (upper, CUT_PARTS - step[2]), (lower, step[2]):
-                    waiting.append(_Task(part, halvings, depth + 1, share * size / CUT_PARTS))
+                    met = [k for k in near if _meet(part[0], self.points[k].around, step[1])]
+                    waiting.append(_Task(part, met, halvings, depth + 1, share * size / CUT_PARTS))
             else:
                 self.finished += share
                 self.report("covering the domain", self.finished)
@@ -171,17 +181,6 @@ class Cover:
             np.abs(rough.terms).sum() + np.abs(rough.centre).sum()
         )
         return int(np.nan_to_num(1 + n * np.log2(2 * excess) / (self.degree + 1), nan=1).clip(1, n))
-
-    def _point_step(self, box: Box) -> list[Any] | None:
-        low, high = box[0]
-        for k, point in enumerate(self.points):
-            if (
-                point.around[0][0] <= low
-                and high <= point.around[0][1]
-                and is_inside(box, point.around)
-            ):
-                return ["point", k]
-        return None
 
     def _halving(self, box: Box) -> list[Any]:
         widths = np.array([float(arb(high - low)) for low, high in box])

@@ -43,6 +43,10 @@ def _logistic_slope(t: arb) -> arb:
     return 1 / (2 + 2 * t.cosh())
 
 
+def _softplus(t: arb) -> arb:
+    return t.exp().log1p()
+
+
 def _monotone(function: Callable[[arb], arb], low: arb, high: arb) -> arb:
     result = function(low)
     return result if low == high else result.union(function(high))
@@ -52,6 +56,13 @@ def _logistic_derivatives(t: arb, order: int) -> list[arb]:
     s = _monotone(_logistic, t.lower(), t.upper())
     slope = _monotone(_logistic_slope, t.abs_lower(), t.abs_upper())
     return [s, *(slope * _ball_factor(k)(s) for k in range(1, order + 1))]
+
+
+_VALUE_AND_SLOPE: dict[str, tuple[Callable[[arb], arb], ...]] = {
+    "tanh": (arb.tanh, lambda t: 1 / ((c := t.cosh()) * c)),
+    "sigmoid": (_logistic, _logistic_slope),
+    "softplus": (_softplus, _logistic),
+}
 
 
 @dataclass(frozen=True)
@@ -74,7 +85,7 @@ class Activation:
             value = _monotone(arb.tanh, t.lower(), t.upper())
             return [value, *((2 << k) * slope for k, slope in slopes)]
         if self.name == "softplus":  # its derivative is s
-            value = _monotone(lambda end: end.exp().log1p(), t.lower(), t.upper())
+            value = _monotone(_softplus, t.lower(), t.upper())
             return [value, *_logistic_derivatives(t, order - 1)][: order + 1]
         if t > 0 or self == IDENTITY:
             return _line(t, arb(1), order)
@@ -86,6 +97,12 @@ class Activation:
         )
         slope = left[1].union(right[1]) if self.alpha == 1 else arb.nan()
         return [left[0].union(right[0]), slope, *[arb.nan()] * order][: order + 1]
+
+    def at(self, points: list[arb], order: int) -> list[arb]:
+        """σ or σ′ on narrow balls, for which no care is needed."""
+        if self.name in _VALUE_AND_SLOPE:
+            return list(map(_VALUE_AND_SLOPE[self.name][order], points))
+        return [self.derivatives(t, order)[order] for t in points]
 
     def _left(self, t: arb, order: int) -> list[arb]:
         if self.name == "linear":

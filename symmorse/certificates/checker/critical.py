@@ -39,6 +39,7 @@ from symmorse.errors import InputError
 
 CUT_PARTS = 256
 MOST_CUTS_DEEP = 1000
+SPARE_HALVINGS = 6
 HESSIAN_BITS = 1 << 14
 
 
@@ -185,6 +186,15 @@ def cut(part: Part, axis: int, position: int) -> tuple[Part, Part]:
     return piece([low, middle], fmpq(-1), u), piece([middle, high], u, fmpq(1))
 
 
+def _rises(direction: Vector, part: Part, expansion: taylor.Expansion, halvings: int) -> bool:
+    """Another release may have had a slightly tighter model here, so we try a few smaller boxes."""
+    box, model = part
+    if (model or expansion.gradient(box)).rises_along(direction):
+        return True
+    halves = cut((box, None), halvings % len(box), CUT_PARTS // 2)
+    return halvings > 0 and all(_rises(direction, half, expansion, halvings - 1) for half in halves)
+
+
 class NoOtherCriticalPoint(Claim):
     """The steps walk a tree of boxes, depth first, from the closed domain.
 
@@ -245,7 +255,7 @@ class NoOtherCriticalPoint(Claim):
                 case ("cut", axis, position) if depth < MOST_CUTS_DEEP:
                     lower, upper = cut((box, model), axis, position)
                     waiting += [(upper, depth + 1), (lower, depth + 1)]
-                case ("rises", direction) if model and model.rises_along(direction):
+                case ("rises", v) if model and _rises(v, (box, model), expansion, SPARE_HALVINGS):
                     pass
                 case ("point", k) if k < self.count and is_inside(box, known.points[k].around):
                     pass

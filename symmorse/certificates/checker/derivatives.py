@@ -5,10 +5,10 @@ from itertools import combinations_with_replacement
 from operator import mul
 from typing import Any, NamedTuple
 
-from flint import arb, fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+from flint import arb, arb_mat, fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from symmorse.certificates.checker.activations import IDENTITY, Activation, logistic_factor
-from symmorse.certificates.checker.network import Network
+from symmorse.certificates.checker.network import Layer, Network
 from symmorse.certificates.checker.outcomes import Clock, UndecidedError, limit
 from symmorse.certificates.checker.reading import Vector
 
@@ -39,9 +39,11 @@ def _chain_rule(
     carried = max(network.widths[1:]) * len(x) ** order
     limit(carried, MOST_DERIVATIVES, "derivatives in one layer")
 
-    def times(rows: list[Vector], entries: Sequence[Any]) -> list[Any]:
+    def times(layer: Layer, entries: Sequence[Any]) -> list[Any]:
         clock.tick()
-        return [small(sum(map(mul, entries, row, strict=False))) for row in rows]
+        if isinstance(zero, arb):
+            return (layer.balls * arb_mat(len(entries), 1, entries)).entries()
+        return [small(sum(map(mul, entries, row, strict=False))) for row in layer.rows]
 
     def activated(sigma: Activation, t: Any) -> list[Any]:
         clock.tick()
@@ -53,13 +55,13 @@ def _chain_rule(
     first: list[list[Any]] = []
     second = {}
     for depth, layer in enumerate(network.layers):
-        a = [s + b for s, b in zip(times(layer.rows, h), layer.b.entries(), strict=True)]
+        a = [s + b for s, b in zip(times(layer, h), layer.b.entries(), strict=True)]
         if depth == 0:
             first = [[zero + row[i] for row in layer.rows] for i in axes]
             second = {pair: [zero] * layer.outputs for pair in pairs}
         else:
-            first = [times(layer.rows, entries) for entries in first]
-            second = {pair: times(layer.rows, entries) for pair, entries in second.items()}
+            first = [times(layer, entries) for entries in first]
+            second = {pair: times(layer, entries) for pair, entries in second.items()}
         d = list(map(activated, layer.sigmas, a, strict=False))
         for (i, j), old in second.items():
             clock.tick()

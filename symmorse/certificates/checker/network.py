@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from random import Random
 from typing import Any
 
-from flint import fmpq, fmpq_mat, fmpz, nmod_mat
+from flint import arb_mat, ctx, fmpq, fmpq_mat, fmpz, nmod_mat
 
 from symmorse.certificates.checker import reading
 from symmorse.certificates.checker.activations import IDENTITY, Activation, read_activation
@@ -71,6 +71,7 @@ class Layer:
     W: fmpq_mat
     b: fmpq_mat
     activations: tuple[Activation, ...] | None = None
+    _balls: dict[int, arb_mat] = field(default_factory=dict, init=False, compare=False)
 
     @property
     def inputs(self) -> int:
@@ -87,6 +88,13 @@ class Layer:
     @cached_property
     def rows(self) -> list[Vector]:
         return self.W.tolist()
+
+    @property
+    def balls(self) -> arb_mat:
+        """W at the working precision."""
+        if ctx.prec not in self._balls:
+            self._balls[ctx.prec] = arb_mat(self.W)
+        return self._balls[ctx.prec]
 
     @cached_property
     def rank(self) -> int:
@@ -202,7 +210,7 @@ def read_network(value: Any) -> Network | Flow:
 
 def _network(fields: Fields) -> Network | Flow:
     kind = fields.optional("kind", reading.one_of(["mlp", "node"]))
-    fields.optional("version", reading.below(2, least=1))
+    fields.optional("version", reading.below(3, least=1))
     fields.optional("name", reading.text)
     if kind == "node":
         first, last = _affine(fields), _affine(fields, "_out")

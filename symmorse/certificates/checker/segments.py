@@ -91,7 +91,8 @@ def _bisect(line: Network, label: int, place: str, clock: Clock) -> None:
         waiting = [(fmpq(0), fmpq(1), 0)]
         for _ in range(MOST_PIECES):
             low, high, depth = waiting.pop()
-            margins, _ = expansion.forward([[low, high]])
+            models, _ = expansion.forward([[low, high]], len(expansion.network.layers))
+            margins = list(zip(*(models[k] for k in sorted(models)), strict=True))
             if not all(expansion.basis.least(margin) > 0 for margin in margins):
                 # The constant of a model holds the value at the centre.
                 if any(margin[0] <= 0 for margin in margins):

@@ -1,31 +1,42 @@
 """Taylor models of a network on a box, in the coordinates u ∈ [−1, 1]ⁿ of that box.
 
-A model is a list of balls, one per monomial. It *holds* a function if, at each u, some choice of
+A model has a ball for each monomial. It *holds* a function if, at each u, some choice of
 coefficients from the balls gives the function's value. The remainder is therefore just part of
 the constant's radius, and ball arithmetic carries it through every linear map.
 """
 
-from __future__ import annotations
-
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import combinations_with_replacement
-from math import comb, factorial, prod
-from operator import add
+from functools import cache, lru_cache
+from itertools import accumulate, combinations_with_replacement, product
+from math import comb, prod
+from operator import add, mul
 
-from flint import arb, arb_mat, arb_poly, fmpq
+from flint import arb, arb_mat, fmpq, fmpq_mat, fmpz_poly
 
 from symmorse.certificates.checker.activations import IDENTITY, Activation
-from symmorse.certificates.checker.network import Box, Network
+from symmorse.certificates.checker.network import Box, Layer, Network
 from symmorse.certificates.checker.outcomes import Clock
 from symmorse.certificates.checker.reading import Vector
 
 PRECISION = 64
 MOST_DEGREE = 5
 MOST_MONOMIALS = 128
+NODES = [fmpq(side * k, 256) for k in (66, 181, 247) for side in (-1, 1)]
+NODE_ERROR = fmpq(1, 30 * 720)
+"""Near Chebyshev's nodes xⱼ, and a bound on |∏(s − xⱼ)|/6! over [−1, 1], which the tests prove."""
 
-Model = list[arb]
+Models = dict[int, list[arb]]
+"""Those of a layer: for the position of each monomial that occurs, a ball per neuron."""
 _ZERO, _SPREAD = arb(0), arb(0, 1)
+
+
+def _add(total: Models, k: int, terms: Iterable[arb]) -> None:
+    total[k] = list(map(add, total[k], terms) if k in total else terms)
+
+
+def _mapped(models: Models, matrix: arb_mat) -> Models:
+    return dict(zip(models, (arb_mat([*models.values()]) * matrix).tolist(), strict=True))
 
 
 class Monomials:
@@ -39,70 +50,35 @@ class Monomials:
             for factors in combinations_with_replacement(range(variables), d)
         ]
         self.size = len(self.exponents)
-        self.degrees = [sum(a) for a in self.exponents]
         self.is_square = [all(k % 2 == 0 for k in a) for a in self.exponents]
         self.position = {a: i for i, a in enumerate(self.exponents)}
-        # Row i says where monomial i times each monomial goes, as long as that is of low degree.
         self._products = [
-            [
-                self.position[tuple(map(add, a, b, strict=False))]
-                for b in self.exponents
-                if sum(a + b) <= degree
-            ]
-            for a in self.exponents
+            (i, j, self.position[tuple(map(add, a, b, strict=False))])
+            for (i, a), (j, b) in product(enumerate(self.exponents), repeat=2)
+            if sum(a + b) <= degree
         ]
 
-    def majorant(self, model: Model) -> arb_poly:
-        """Its coefficient of tᵈ bounds the part of degree d."""
-        sizes = [_ZERO] * (self.degree + 1)
-        for degree, coefficient in zip(self.degrees, model, strict=False):
-            if coefficient is not _ZERO:
-                sizes[degree] += coefficient.abs_upper()
-        return arb_poly(sizes)
+    def sizes(self, models: Models) -> Models:
+        """For each degree, a bound on the terms of that degree."""
+        sizes: Models = {}
+        for k, row in models.items():
+            _add(sizes, sum(self.exponents[k]), map(abs, row))
+        return sizes
 
-    def product(self, left: Model, right: Model, majorant: arb_poly) -> tuple[Model, arb]:
-        """The low terms of a product, and a bound on the others from its majorant."""
-        result = [_ZERO] * self.size
-        for x, targets in zip(left, self._products, strict=False):
-            if x is not _ZERO:
-                for y, k in zip(right, targets, strict=False):
-                    if y is not _ZERO:
-                        result[k] += x * y
-        return result, majorant.right_shift(self.degree + 1)(1)
-
-    def times(self, left: Model, right: Model) -> Model:
-        result, dropped = self.product(left, right, self.majorant(left) * self.majorant(right))
-        result[0] += dropped * _SPREAD
+    def times(self, left: Models, right: Models) -> Models:
+        result: Models = {}
+        for i, j, k in self._products:
+            if i in left and j in right:
+                _add(result, k, map(mul, left[i], right[j], strict=False))
+        dropped: Models = {}
+        for (d, x), (e, y) in product(self.sizes(left).items(), self.sizes(right).items()):
+            if d + e > self.degree:
+                _add(dropped, 0, map(mul, x, y, strict=False))
+        for bounds in dropped.values():
+            _add(result, 0, (bound * _SPREAD for bound in bounds))
         return result
 
-    def compose(self, sigma: Activation, model: Model) -> tuple[Model, Model]:
-        """Models of σ(a) and σ′(a) from one of a = centre + v(u) + e, where |e| ≤ error."""
-        p, centre, error = self.degree, model[0].mid(), model[0].rad()
-        v = [_ZERO, *model[1:]]
-        majorant = self.majorant(v)
-        reach = majorant(1)
-        powers, power = [arb_poly([1]), arb_poly(v)], v
-        for k in range(2, p + 1):
-            power, dropped = self.product(power, v, majorant**k)
-            powers.append(arb_poly([dropped * _SPREAD, *power[1:]]))
-        span = centre + (reach + error) * _SPREAD
-        at_centre, bounds = sigma.derivatives(centre, p + 1), sigma.bounds(span, p + 2)
-        results = []
-        for order, plain in enumerate(sigma.derivatives(span, 1)):
-            # Lagrange's remainder for v, and the mean value theorem for e.
-            rest = bounds[order + p] * reach ** (p + 1) / factorial(p + 1) + bounds[order] * error
-            total = arb_poly([rest * _SPREAD])
-            for k, term in enumerate(powers):
-                total += term * (at_centre[order + k] / factorial(k))
-            series = total.coeffs() or [_ZERO]
-            # On a wide span or a kink, the plain range is the better model.
-            results.append(series if series[0].rad() < plain.rad() else [plain])
-        return results[0], results[1]
-
-    def padded(self, models: list[Model]) -> arb_mat:
-        return arb_mat([[*model, *[_ZERO] * (self.size - len(model))] for model in models])
-
-    def least(self, model: Model) -> arb:
+    def least(self, model: Sequence[arb]) -> arb:
         """A ball whose lower end bounds the model from below; a square ranges over [0, 1]."""
         total = model[0]
         for coefficient, is_square in zip(model[1:], self.is_square[1:], strict=False):
@@ -110,15 +86,27 @@ class Monomials:
                 total -= coefficient.abs_upper()
         return total
 
-    def substitution(self, axis: int, low: fmpq, high: fmpq) -> arb_mat:
-        """The matrix that takes a row of coefficients to the part low ≤ u[axis] ≤ high."""
-        centre, radius = (low + high) / 2, (high - low) / 2
-        matrix = arb_mat(self.size, self.size)
-        for i, a in enumerate(self.exponents):
-            for k in range(a[axis] + 1):
-                j = self.position[(*a[:axis], k, *a[axis + 1 :])]
-                matrix[i, j] = prod([centre ** (a[axis] - k), radius**k], start=comb(a[axis], k))
-        return matrix
+
+@lru_cache(maxsize=256)
+def _substitution(basis: Monomials, axis: int, low: fmpq, high: fmpq) -> arb_mat:
+    """The matrix that takes a row of coefficients to the part low ≤ u[axis] ≤ high."""
+    centre, radius = (low + high) / 2, (high - low) / 2
+    matrix = arb_mat(basis.size, basis.size)
+    for i, a in enumerate(basis.exponents):
+        for k in range(a[axis] + 1):
+            j = basis.position[(*a[:axis], k, *a[axis + 1 :])]
+            matrix[i, j] = prod([centre ** (a[axis] - k), radius**k], start=comb(a[axis], k))
+    return matrix
+
+
+def _fit(degree: int) -> fmpq_mat:
+    """From values at the nodes to the interpolant: in powers up to a degree, then in the Tₖ.
+
+    Chebyshev's polynomials have |Tₖ| ≤ 1, so the later coefficients bound what they add.
+    """
+    T = [fmpz_poly.chebyshev_t(k) for k in range(6)]
+    kept = [[T[k][j] if k <= degree else int(j == k) for j in range(6)] for k in range(6)]
+    return fmpq_mat([[t(x) for x in NODES] for t in T]).inv() * fmpq_mat(kept)
 
 
 monomials = cache(Monomials)
@@ -130,47 +118,69 @@ class Expansion:
     def __init__(self, network: Network, degree: int, clock: Clock) -> None:
         self.network, self.clock = network, clock
         self.basis = monomials(network.inputs, degree)
+        self._nodes, self._fit = list(map(arb, NODES)), arb_mat(_fit(degree))
+        self._bent = {k for k, layer in enumerate(network.layers) if {*layer.sigmas} != {IDENTITY}}
         self._weights = [arb_mat(layer.W) for layer in network.layers]
         self._transposed = [W.transpose() for W in self._weights]
 
-    def forward(self, box: Box) -> tuple[list[Model], list[list[Model | None]]]:
-        """Models of the outputs, and of each neuron's σ′ unless that is 1."""
-        h = [
-            [arb((low + high) / 2), *(arb((high - low) / 2 * (i == j)) for j in range(len(box)))]
-            for i, (low, high) in enumerate(box)
-        ]
-        slopes: list[list[Model | None]] = []
-        for layer, W in zip(self.network.layers, self._weights, strict=True):
-            rows = (W * (self.basis.padded(h) if slopes else arb_mat(h))).tolist()
-            pairs: list[tuple[Model, Model | None]] = []
-            for sigma, a, bias in zip(layer.sigmas, rows, layer.b.entries(), strict=True):
-                self.clock.tick()
-                a[0] += bias
-                pairs.append((a, None) if sigma == IDENTITY else self.basis.compose(sigma, a))
-            h = [value for value, _ in pairs]
-            slopes.append([slope for _, slope in pairs])
+    def _polynomial(self, sigma: Activation, order: int, constant: arb, reach: arb) -> list[arb]:
+        """Coefficients in v that hold σ⁽ᵒʳᵈᵉʳ⁾(constant + v) for |v| ≤ reach."""
+        self.clock.tick()
+        p, centre, span = self.basis.degree, constant.mid(), constant + reach * _SPREAD
+        values = sigma.at([centre + reach * x for x in self._nodes], order)
+        fit = (arb_mat([values]) * self._fit).entries()
+        first, *_, sixth = sigma.bounds(span, order + 6)[order:]
+        # The error of interpolation, the terms left out, and the mean value theorem.
+        rest = sixth * reach**6 * NODE_ERROR + sum(map(abs, fit[p + 1 :])) + first * constant.rad()
+        # On a wide span or a kink, the plain range is the better model.
+        if not rest < abs(fit[1]):
+            plain = sigma.derivatives(span, order)[order]
+            if not (rest < plain.rad() and reach > 0):
+                return [plain, *[_ZERO] * p]
+        return [fit[0] + rest * _SPREAD, *(fit[k] / reach**k for k in range(1, p + 1))]
+
+    def compose(self, layer: Layer, a: Models, orders: Iterable[int]) -> Iterator[Models]:
+        """Models of σ(a) or σ′(a), where a is its constant plus v."""
+        v = {k: row for k, row in a.items() if k}
+        reaches = [sum(terms).upper() for terms in zip(*self.basis.sizes(v).values(), strict=True)]
+        powers = list(accumulate([v] * self.basis.degree, self.basis.times))
+        for order in orders:
+            neurons = zip(layer.sigmas, a[0], reaches, strict=True)
+            polynomials = (self._polynomial(sigma, order, c, reach) for sigma, c, reach in neurons)
+            constants, *higher = zip(*polynomials, strict=True)
+            total = {0: list(constants)}
+            for factors, power in zip(higher, powers, strict=True):
+                for k, row in power.items():
+                    _add(total, k, map(mul, factors, row, strict=False))
+            yield total
+
+    def forward(self, box: Box, stop: int) -> tuple[Models, dict[int, Models]]:
+        """Models of the outputs and of each σ′, as far as the σ′ of the layer at depth `stop`."""
+        h = {0: [arb((low + high) / 2) for low, high in box]}
+        for i, (low, high) in enumerate(box):
+            h[i + 1] = [arb((high - low) / 2 * (i == j)) for j in range(len(box))]
+        slopes = {}
+        for depth, layer in enumerate(self.network.layers[: stop + 1]):
+            self.clock.tick()
+            h = _mapped(h, self._transposed[depth])
+            _add(h, 0, layer.b.entries())
+            if depth in self._bent:
+                composed = self.compose(layer, h, (1, 0))
+                slopes[depth] = next(composed)
+                h = next(composed) if depth < stop else h
         return h, slopes
 
     def gradient(self, box: Box) -> GradientModel:
         """Backpropagation. The gradient is W₁ᵀz, where z is the sensitivity of the first layer."""
-        _, slopes = self.forward(box)
-        z = [[arb(1)]]
-        for depth in reversed(range(len(slopes))):
+        z, (_, slopes) = {0: [arb(1)]}, self.forward(box, max(self._bent, default=0))
+        for depth in reversed(range(len(self._weights))):
             self.clock.tick()
-            pairs = zip(z, slopes[depth], strict=True)
-            z = [row if slope is None else self.basis.times(row, slope) for row, slope in pairs]
-            if depth:
-                is_constant = max(map(len, z)) == 1
-                z = (
-                    self._transposed[depth] * (arb_mat(z) if is_constant else self.basis.padded(z))
-                ).tolist()
-        middles = self.basis.padded(z).mid()
-        errors = [sum(map(arb.rad, row), _ZERO) for row in z]
-        spread = [
-            [w * e for w, e in zip(row, errors, strict=True)]
-            for row in self._transposed[0].tolist()
-        ]
-        return GradientModel(self.basis, self._transposed[0] * middles, arb_mat(spread))
+            z = self.basis.times(z, slopes[depth]) if depth in slopes else z
+            z = _mapped(z, self._weights[depth]) if depth else z
+        errors = [sum(map(arb.rad, model)) for model in zip(*z.values(), strict=True)]
+        terms = arb_mat([z.get(k, [0] * len(errors)) for k in range(self.basis.size)]).mid()
+        spread = [list(map(mul, row, errors, strict=False)) for row in self._transposed[0].tolist()]
+        return GradientModel(self.basis, (terms * self._weights[0]).transpose(), arb_mat(spread))
 
 
 @dataclass(frozen=True)
@@ -182,7 +192,7 @@ class GradientModel:
     errors: arb_mat
 
     def restricted(self, axis: int, low: fmpq, high: fmpq) -> GradientModel:
-        substitution = self.basis.substitution(axis, low, high)
+        substitution = _substitution(self.basis, axis, low, high)
         return GradientModel(self.basis, self.polynomial * substitution, self.errors)
 
     def rises_along(self, direction: Vector) -> bool:

@@ -1,37 +1,73 @@
 from tests.soundness.harness import Fault
 
 CHECKER = "symmorse/certificates/checker"
+CONSISTENCY = "tests/certificates/test_consistency.py"
 FORGERIES = "tests/certificates/test_forgeries.py"
 MODELS = "tests/certificates/test_models.py"
 
 FAULTS = [
     Fault(
-        "a Taylor model drops Lagrange's remainder",
+        "a Taylor model drops the error of interpolation",
         f"{CHECKER}/taylor.py",
-        "bounds[order + p] * reach ** (p + 1) / factorial(p + 1) + ",
+        "sixth * reach**6 * NODE_ERROR + ",
+        "",
+        MODELS,
+    ),
+    Fault(
+        "a Taylor model drops the higher terms of an interpolant",
+        f"{CHECKER}/taylor.py",
+        " + sum(map(abs, fit[p + 1 :]))",
         "",
         MODELS,
     ),
     Fault(
         "a Taylor model drops the error of its argument",
         f"{CHECKER}/taylor.py",
-        " + bounds[order] * error",
+        " + first * constant.rad()",
         "",
         MODELS,
     ),
     Fault(
         "a product of models drops its high terms",
         f"{CHECKER}/taylor.py",
-        "        result[0] += dropped * _SPREAD\n",
-        "",
+        "if d + e > self.degree:",
+        "if d + e > self.degree + 1:",
         MODELS,
     ),
     Fault(
-        "a power of a model drops its high terms",
-        f"{CHECKER}/taylor.py",
-        "[dropped * _SPREAD, *power[1:]]",
-        "power",
-        MODELS,
+        "a term that FLINT dropped counts as zero",
+        f"{CHECKER}/formulas.py",
+        "if series.prec >= length:",
+        "if True:",
+        CONSISTENCY,
+    ),
+    Fault(
+        "the host's series length is kept",
+        f"{CHECKER}/verification.py",
+        "ctx.prec, ctx.cap = PRECISION, SERIES_LENGTH",
+        "ctx.prec = PRECISION",
+        CONSISTENCY,
+    ),
+    Fault(
+        "claims may contradict each other",
+        f"{CHECKER}/verification.py",
+        "        findings |= _contradicted(findings, known.clock)\n",
+        "",
+        CONSISTENCY,
+    ),
+    Fault(
+        "a map may be defined nowhere",
+        f"{CHECKER}/verification.py",
+        "        findings |= _without_a_map(findings, subject, known)\n",
+        "",
+        CONSISTENCY,
+    ),
+    Fault(
+        "one rising half is enough",
+        f"{CHECKER}/critical.py",
+        "and all(_rises(",
+        "and any(_rises(",
+        FORGERIES,
     ),
     Fault(
         "a negative square counts as harmless",
