@@ -7,19 +7,20 @@ What has no evidence, or none in time, is written as an `unchecked` claim.
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from itertools import chain
 
 from symmorse import regions
 from symmorse.analysis import Analysis
+from symmorse.analysis.shape import Shape
 from symmorse.budget import Budget, Timeout
 from symmorse.certificates.checker.claim import Known, Subject
 from symmorse.certificates.checker.critical import Isolated
 from symmorse.certificates.checker.outcomes import Clock, Outcome, UndecidedError
-from symmorse.certificates.checker.reading import MAX_FILE_BYTES, MAX_NUMBER_LENGTH, record
+from symmorse.certificates.checker.reading import MAX_FILE_BYTES, record
 from symmorse.certificates.checker.statements import STATEMENTS
 from symmorse.certificates.checker.verification import (
     FORMAT,
@@ -29,9 +30,18 @@ from symmorse.certificates.checker.verification import (
     recheck,
 )
 from symmorse.certificates.cover import Cover
+from symmorse.certificates.data import (
+    Data,
+    case_data,
+    laid_out,
+    network_data,
+    number_data,
+    unchecked,
+    vector_data,
+)
 from symmorse.certificates.points import point_evidence
+from symmorse.certificates.words import counts_in_words, in_words, shape_in_words
 from symmorse.errors import InputError
-from symmorse.exact import Matrix, rational, to_fmpq
 from symmorse.exact.blocks import monotone_block
 from symmorse.files import PathLike, write_text
 from symmorse.morse.result import CriticalPoint, CriticalPoints
@@ -41,7 +51,6 @@ from symmorse.networks import (
     Graph,
     Layer,
     Network,
-    NeuralODE,
     NormalForm,
     architecture,
     has_flow,
@@ -53,9 +62,9 @@ from symmorse.regions.images import folded_layers
 from symmorse.regions.result import DecisionPath, DecisionRegions
 from symmorse.runtime import isolated
 from symmorse.statements import Check, SearchResult, ledger
+from symmorse.topology import BettiNumbers, Extremum
 
-Data = dict[str, Any]
-Result = Analysis | SearchResult | DecisionPath
+Result = Analysis | Shape | SearchResult | DecisionPath
 
 DEFAULT_SECONDS = 300.0
 MOST_FACTORED_WEIGHTS = 10_000
@@ -64,16 +73,20 @@ NO_FLOWS = "the checker does not integrate neural ODEs"
 
 @isolated()
 def certificate(result: Result, timeout: Timeout = DEFAULT_SECONDS) -> Data:
-    """The certificate of an analysis, a counterexample or a path, as JSON data.
+    """The certificate of an analysis, a shape, a counterexample or a path, as JSON data.
 
     `timeout` bounds the work on evidence. A claim whose evidence is not ready by then is kept, and
     marked as unchecked.
     """
     budget = Budget.of(timeout)
+    claims: Iterator[Data]
     match result:
         case Analysis():
             writer = _Writer(result.network, budget, result.output, result.level)
-            claims = writer.analysis(result)
+            claims = chain(writer.analysis(result), _on_the_window(result))
+        case Shape():
+            writer = _Writer(result.network, budget, result.output, result.level)
+            claims = writer.shape(result)
         case SearchResult(counterexample=case) if case is not None:
             writer = _Writer(case.get("network"), budget)
             claims = writer.counterexample(result)
@@ -81,7 +94,10 @@ def certificate(result: Result, timeout: Timeout = DEFAULT_SECONDS) -> Data:
             writer = _Writer(result.network, budget)
             claims = writer.path(result)
         case _:
-            raise InputError("a certificate needs an analysis, a counterexample or a path")
+            raise InputError(
+                "a certificate needs the analysis or the shape of one network, a counterexample "
+                "or a path; a family of networks has none"
+            )
     distinct = {json.dumps(claim): claim for claim in claims}
     if not distinct:
         raise InputError("nothing was decided, so there is nothing to certify")
@@ -94,58 +110,11 @@ def save_certificate(
 ) -> list[str]:
     """Write the certificate atomically. Returns the claims left without evidence, with why."""
     data = certificate(result, timeout)
-    text = _laid_out(data) + "\n"
+    text = laid_out(data) + "\n"
     if len(text) > MAX_FILE_BYTES:
         raise InputError(f"{path}: the certificate would be over {MAX_FILE_BYTES >> 20} MiB")
     write_text(path, text)
     return [f"{c['claim']}: {c['reason']}" for c in data["claims"] if c["kind"] == "unchecked"]
-
-
-def _laid_out(value: Any, indent: str = "") -> str:
-    """JSON with a line per matrix row or step."""
-    inner = indent + " "
-    if isinstance(value, dict) and any(isinstance(v, list | dict) for v in value.values()):
-        lines = (f'{inner}"{key}": {_laid_out(entry, inner)}' for key, entry in value.items())
-        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
-    if isinstance(value, list) and any(isinstance(v, list | dict) for v in value):
-        lines = (inner + _laid_out(entry, inner) for entry in value)
-        return "[\n" + ",\n".join(lines) + f"\n{indent}]"
-    return json.dumps(value)
-
-
-def _number(value: Any) -> int | str:
-    exact: Fraction = rational(value)
-    text = str(to_fmpq(exact))
-    if len(text) > MAX_NUMBER_LENGTH:
-        raise UndecidedError(f"a number would be over {MAX_NUMBER_LENGTH} characters long")
-    return exact.numerator if exact.denominator == 1 else text
-
-
-def _vector(values: Iterable[Any]) -> list[int | str]:
-    return list(map(_number, values))
-
-
-def _case_value(value: Any) -> Any:
-    if isinstance(value, MLP):
-        return _described(value)["network"]
-    if isinstance(value, Matrix):
-        return list(map(_vector, value.rows))
-    return list(map(_case_value, value)) if isinstance(value, list | tuple) else _number(value)
-
-
-def _unchecked(claim: str, reason: str) -> Data:
-    return {"kind": "unchecked", "claim": claim, "reason": reason}
-
-
-def _described(network: Network | None) -> Data:
-    """The checker reads chains of layers and the papers' neural ODEs, and no other graph."""
-    if isinstance(network, NeuralODE):
-        return {"network": to_data(network)}
-    if network is None or has_flow(network):
-        return {"network": None}
-    chain = layered(network)
-    data = {"network": to_data(MLP(chain.layers, chain.domain, chain.name))}
-    return data | {"layered": True} if isinstance(as_written(chain), Graph) else data
 
 
 class _BudgetClock(Clock):
@@ -169,31 +138,32 @@ class _Writer:
         level: Fraction | None = None,
     ) -> None:
         self.budget, self.clock = budget, _BudgetClock(budget)
-        self.header = _described(network)
+        self.header = network_data(network)
+        self.has_flow = network is not None and has_flow(network)
         if self.header["network"] is None:
             output = level = None
         if output is not None:
             self.header["output"] = list(output)
         if level is not None:
-            self.header["level"] = _number(level)
+            self.header["level"] = number_data(level)
         self.subject: Subject = record(read_subject)(self.header)
 
     def _attempt(self, claim: str, build: Callable[[], Data]) -> Data:
         try:
             return build()
         except (UndecidedError, InputError) as error:  # The format may not hold a number.
-            return _unchecked(claim, str(error))
+            return unchecked(claim, str(error))
         except KeyboardInterrupt:
             self.budget.interrupt()
-            return _unchecked(claim, self.budget.reason)
+            return unchecked(claim, self.budget.reason)
 
     def analysis(self, result: Analysis) -> Iterator[Data]:
         is_branched = isinstance(as_written(result.network), Graph)
         if not is_branched:
             yield {"kind": "ranks", "ranks": list(result.ranks)}
             yield {"kind": "architecture", "architecture": str(result.architecture)}
-        if has_flow(result.network):
-            yield from (_unchecked(claim, NO_FLOWS) for claim in _in_words(result))
+        if self.has_flow:
+            yield from (unchecked(claim, NO_FLOWS) for claim in in_words(result))
             return
         if not is_branched:
             yield self._normal_form(result.normal_form)
@@ -215,10 +185,10 @@ class _Writer:
         if form is None or form.is_unchanged:
             return claim
         if sum(k.inputs * k.outputs for k in form.source.layers) <= MOST_FACTORED_WEIGHTS:
-            chain = [Layer(form.coordinates), *form.network.layers, form.readout]
+            factors = [Layer(form.coordinates), *form.network.layers, form.readout]
             # Factors with overlong numbers are left out: the widths need only ranks.
             with suppress(InputError):
-                claim["layers"] = to_data(MLP(chain))["layers"]
+                claim["layers"] = to_data(MLP(factors))["layers"]
         return claim
 
     def _hypotheses(self, check: Check) -> Iterator[Data]:
@@ -248,7 +218,7 @@ class _Writer:
             if point.index is None:
                 if point.exact is None:
                     raise UndecidedError("it is degenerate and not known to be rational")
-                return {"kind": "degenerate_point", "x": _vector(point.exact)}
+                return {"kind": "degenerate_point", "x": vector_data(point.exact)}
             evidence, proof = point_evidence(self.subject.scalar, point, self.clock)
             listed.append(evidence)
             proofs.append(proof)
@@ -300,7 +270,7 @@ class _Writer:
     def _components(self, found: DecisionRegions) -> Iterator[Data]:
         def listing() -> Data:
             points = [
-                {"class": piece.label, "x": _vector(piece.point)} for piece in found.components
+                {"class": piece.label, "x": vector_data(piece.point)} for piece in found.components
             ]
             return {"kind": "class_points", "points": points}
 
@@ -309,7 +279,40 @@ class _Writer:
         if found.complete:
             yield {"kind": "components", "counts": found.counts}
         elif any(least > 1 or most is not None for least, most in found.bounds):
-            yield _unchecked(_counts_in_words(found), "the count is not complete")
+            yield unchecked(counts_in_words(found), "the count is not complete")
+
+    def shape(self, result: Shape) -> Iterator[Data]:
+        if (betti := result.betti_numbers) and betti.complete:
+            words = f"the classes have Betti numbers {betti.betti}"
+            yield self._attempt(words, partial(self._betti_numbers, betti))
+        for which in ("minimum", "maximum") if result.extrema else ():
+            found = getattr(result.extrema, which)
+            words = f"the {which} lies in {list(found.value)}"
+            yield self._attempt(words, partial(self._extremum, which, found))
+        for claim in shape_in_words(result):
+            yield unchecked(claim, "the checker has no method for it")
+
+    def _require_layers(self) -> None:
+        if self.has_flow:
+            raise UndecidedError(NO_FLOWS)
+
+    def _betti_numbers(self, found: BettiNumbers) -> Data:
+        self._require_layers()
+        pieces = [
+            {
+                "class": piece.label,
+                "x": vector_data(piece.point),
+                "betti": piece.betti and list(piece.betti),
+                "bounded": piece.bounded,
+            }
+            for piece in found.components
+        ]
+        return {"kind": "betti_numbers", "classes": found.betti, "components": pieces}
+
+    def _extremum(self, which: str, found: Extremum) -> Data:
+        self._require_layers()
+        value = vector_data(found.value if found.exact is None else [found.exact] * 2)
+        return {"kind": "extremum", "which": which, "x": vector_data(found.point), "value": value}
 
     def counterexample(self, result: SearchResult) -> Iterator[Data]:
         case, name = dict(result.counterexample or {}), result.theorem.id
@@ -328,15 +331,14 @@ class _Writer:
             keys = [
                 key for key in statement.needs if key not in ("scalar", "classifier", "network")
             ]
-            if network is not None and has_flow(network):
-                raise UndecidedError(NO_FLOWS)
+            self._require_layers()
             if missing := set(keys) - set(values):
                 raise UndecidedError(f"the case has no {min(missing)}")
             return {
                 "kind": "counterexample",
                 "theorem": name,
                 "without": result.without,
-                "case": {key: _case_value(values[key]) for key in keys},
+                "case": {key: case_data(values[key]) for key in keys},
             }
 
         dropped = f" without {result.without}" if result.without else ""
@@ -344,42 +346,26 @@ class _Writer:
 
     def path(self, result: DecisionPath) -> Iterator[Data]:
         def stating() -> Data:
-            if has_flow(result.network):
-                raise UndecidedError(NO_FLOWS)
+            self._require_layers()
             if result.vertices:
                 return {
                     "kind": "path",
                     "class": result.label,
-                    "vertices": list(map(_vector, result.vertices)),
+                    "vertices": list(map(vector_data, result.vertices)),
                 }
             if result.verdict.is_refuted and result.ends:
-                return {"kind": "no_path", "ends": list(map(_vector, result.ends))}
+                return {"kind": "no_path", "ends": list(map(vector_data, result.ends))}
             raise UndecidedError("it was not decided")
 
         yield self._attempt(f"a path between two points: {result.verdict}", stating)
 
 
-def _in_words(result: Analysis) -> Iterator[str]:
-    found = result.critical_points
-    if result.existence is not None and result.existence.is_proved:
-        yield "the flow reaches its end from the whole domain"
-    if found and (found.points or found.complete):
-        amount = f"{'exactly' if found.complete else 'at least'} {len(found.points)}"
-        yield f"the number of critical points is {amount}"
-    if result.regions and (result.regions.components or result.regions.complete):
-        yield _counts_in_words(result.regions)
-    if result.constant is not None:
-        yield f"the map is {'' if result.constant else 'not '}constant"
-    if result.morse_class:
-        yield f"the class is {result.morse_class}"
-
-
-def _counts_in_words(found: DecisionRegions) -> str:
-    bounds = (
-        str(least) if least == most else f"{least} to {'any' if most is None else most}"
-        for least, most in found.bounds
-    )
-    return f"the classes have {', '.join(bounds)} components"
+def _on_the_window(result: Analysis) -> Iterator[Data]:
+    """A certificate has one domain, which is that of the question."""
+    if window := result.window:
+        for claim in in_words(window):
+            reason = "it is about another domain: ask for that one to have it rechecked"
+            yield unchecked(f"on {window.network.domain}, {claim}", reason)
 
 
 def _monotone_blocks(network: MLP) -> list[list[int]]:

@@ -33,9 +33,10 @@ COMMANDS = {
     "kk-3-16-without-full-rank": ("search", "KK-3.16", "--drop=full_rank"),
     "kk-c-1-without-monotone": ("search", "KK-C.1", "--drop=monotone"),
     "neural-ode": ("analyze", CASES / "small-flows/kk-4-15.json"),
+    "shape": ("topology", LP_18, "--output=0-1", "--level=1/2", "--domain=-4:5"),
     "whole-line": ("analyze", CASES / "small-morse/kk-3-24.json"),
 }
-PARTLY_RECHECKED = ("neural-ode", "whole-line")
+PARTLY_RECHECKED = ("neural-ode", "shape", "whole-line")
 
 
 def saved(name):

@@ -41,7 +41,7 @@ def test_saved_file(name):
 
 def test_every_kind_of_claim_is_saved_and_documented():
     assert {claim["kind"] for name in COMMANDS for claim in saved(name)["claims"]} == set(KINDS)
-    page = (CASES.parents[1] / "docs/certificates.md").read_text("utf-8")
+    page = (CASES.parents[1] / "docs/methods/certificates.md").read_text("utf-8")
     assert not [kind for kind in KINDS if f"`{kind}`" not in page]
 
 
@@ -162,5 +162,5 @@ print(*(name for name in sys.modules if "checker" not in name))
 
 
 def test_the_example_in_the_manual_verifies():
-    page = (CASES.parents[1] / "docs/certificates.md").read_text("utf-8")
+    page = (CASES.parents[1] / "docs/methods/certificates.md").read_text("utf-8")
     assert verify(json.loads(page.split("```json")[1].split("```")[0])).complete

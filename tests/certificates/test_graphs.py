@@ -7,7 +7,7 @@ import pytest
 import symmorse
 from symmorse import MLP, NeuralODE
 from symmorse.certificates import certificate, export_coq, verify
-from symmorse.networks import Graph, layered
+from symmorse.networks import Graph, layered, to_data
 from symmorse.networks.operations import Input
 from tests.certificates.truth import assert_true
 from tests.commands import run
@@ -47,7 +47,7 @@ def test_the_claims_are_about_the_layered_form_and_say_so(network, kind):
     assert verification.complete and kind in kinds
     assert kinds.isdisjoint(["ranks", "architecture", "normal_form"])
     assert data["layered"] and "has not seen the branched network" in verification.assumed[0]
-    assert symmorse.load(data["network"]).layers == layered(network).layers
+    assert data["network"]["layers"] == to_data(MLP(layered(network).layers))["layers"]
     assert_true(data, verification)
 
 

@@ -19,6 +19,7 @@ from symmorse import MLP, Layer, Matrix, morse
 from symmorse.budget import Budget
 from symmorse.networks import architecture, from_data, normal_form
 from symmorse.statements import apply, theorem_named
+from symmorse.topology import betti_numbers, extrema
 from tests.oracles.polyhedra import Polyhedra, holds_segment
 from tests.oracles.sampled_critical_points import sampled_points
 
@@ -214,6 +215,15 @@ class Truth:
     def components(self, claim):
         if self.classifier.is_piecewise_linear:
             assert claim["counts"] == self._counts()
+
+    def betti_numbers(self, claim):
+        assert [numbers[0] for numbers in claim["classes"]] == self._counts()
+        assert claim["classes"] == betti_numbers(self.classifier).betti
+
+    def extremum(self, claim):
+        low, high = exact(claim["value"])
+        assert low <= getattr(extrema(self.chosen), claim["which"]).exact <= high
+        assert low <= self.chosen.exact_value(exact(claim["x"]))[0] <= high
 
     def path(self, claim):
         vertices = [tuple(exact(x)) for x in claim["vertices"]]

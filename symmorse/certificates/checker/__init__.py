@@ -9,7 +9,10 @@ To review it, start at `verification`, which lists the kinds of claim. Each kind
 - `algebra`: ranks, normal forms and constancy;
 - `critical`: critical points, on `derivatives` and `taylor`;
 - `classes`: components and paths, on `cells`, `cones` and `segments`;
-- `theorems`: hypotheses and counterexamples, on `statements`, `connectivity` and `images`.
+- `theorems`: hypotheses and counterexamples, on `statements`, `connectivity` and `images`;
+- `topology`: Betti numbers and extrema, on `cells`.
+
+`consistency` then holds the claims against one another.
 """
 
 from symmorse.certificates.checker.outcomes import Outcome

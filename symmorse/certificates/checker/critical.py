@@ -39,7 +39,7 @@ from symmorse.errors import InputError
 
 CUT_PARTS = 256
 MOST_CUTS_DEEP = 1000
-SPARE_HALVINGS = 6
+SPARE_HALVINGS = 40
 HESSIAN_BITS = 1 << 14
 
 
@@ -187,11 +187,13 @@ def cut(part: Part, axis: int, position: int) -> tuple[Part, Part]:
 
 
 def _rises(direction: Vector, part: Part, expansion: taylor.Expansion, halvings: int) -> bool:
-    """Another release may have had a slightly tighter model here, so we try a few smaller boxes."""
+    """The writer's release may have had a tighter model here, so smaller boxes are tried too."""
     box, model = part
     if (model or expansion.gradient(box)).rises_along(direction):
         return True
-    halves = cut((box, None), halvings % len(box), CUT_PARTS // 2)
+    columns = zip(box, zip(*expansion.network.layers[0].rows, strict=True), strict=True)
+    reaches = [(high - low) * sum(map(abs, weights)) for (low, high), weights in columns]
+    halves = cut((box, None), reaches.index(max(reaches)), CUT_PARTS // 2)
     return halvings > 0 and all(_rises(direction, half, expansion, halvings - 1) for half in halves)
 
 

@@ -32,7 +32,7 @@ _ZERO, _SPREAD = arb(0), arb(0, 1)
 
 
 def _add(total: Models, k: int, terms: Iterable[arb]) -> None:
-    total[k] = list(map(add, total[k], terms) if k in total else terms)
+    total[k] = list(map(add, total[k], terms, strict=False) if k in total else terms)
 
 
 def _mapped(models: Models, matrix: arb_mat) -> Models:

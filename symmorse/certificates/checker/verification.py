@@ -14,7 +14,15 @@ from typing import Any, NamedTuple
 
 from flint import ctx
 
-from symmorse.certificates.checker import algebra, classes, consistency, critical, reading, theorems
+from symmorse.certificates.checker import (
+    algebra,
+    classes,
+    consistency,
+    critical,
+    reading,
+    theorems,
+    topology,
+)
 from symmorse.certificates.checker.claim import Claim, Known, Subject
 from symmorse.certificates.checker.derivatives import PRECISION
 from symmorse.certificates.checker.network import read_network
@@ -58,7 +66,7 @@ KINDS: dict[str, type[Claim]] = {
         *(critical.CriticalPoints, critical.NoOtherCriticalPoint),
         *(critical.DegeneratePoint, critical.MorseClass),
         *(classes.LinearRegions, classes.ClassPoints, classes.Components),
-        *(classes.Path, classes.NoPath, Unchecked),
+        *(classes.Path, classes.NoPath, topology.BettiNumbers, topology.Extremum, Unchecked),
     )
 }
 

@@ -4,6 +4,7 @@ CHECKER = "symmorse/certificates/checker"
 CONSISTENCY = "tests/certificates/test_consistency.py"
 FORGERIES = "tests/certificates/test_forgeries.py"
 MODELS = "tests/certificates/test_models.py"
+SHAPES = "tests/certificates/test_shapes.py"
 
 FAULTS = [
     Fault(
@@ -124,5 +125,26 @@ FAULTS = [
         "_PYRAMID = {\n    **_WHOLE_SPACE,\n",
         "_PYRAMID = {\n",
         FORGERIES,
+    ),
+    Fault(
+        "a face in a tie belongs to a class",
+        f"{CHECKER}/topology.py",
+        "on_walls | -1 << cell.cuts",
+        "on_walls",
+        SHAPES,
+    ),
+    Fault(
+        "every lower face counts as a facet",
+        f"{CHECKER}/topology.py",
+        "z != y and z & y == y",
+        "False",
+        SHAPES,
+    ),
+    Fault(
+        "an extremum is tested only at its point",
+        f"{CHECKER}/topology.py",
+        "for vertex in cell.rays:",
+        "for vertex in []:",
+        SHAPES,
     ),
 ]

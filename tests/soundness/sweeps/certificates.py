@@ -12,6 +12,7 @@ from random import Random
 from flint import arb, ctx, fmpq
 
 from symmorse import MLP, InputError, Layer, analyze, path
+from symmorse.analysis.shape import shape
 from symmorse.budget import Budget
 from symmorse.certificates import certificate, verify
 from symmorse.certificates.checker import taylor
@@ -70,6 +71,19 @@ def honest_critical_points(random):
     )
     assert not verification.rejected
     return verification.complete
+
+
+@sweep(600)
+def honest_shapes(random):
+    """The engine's Betti numbers and extrema verify, and no others do."""
+    network = degenerate_network(random)
+    options = random.choice([{}, {}, {"output": 0, "level": random.choice([0, 1])}])
+    data = certificate(shape(network, **options))
+    checked = [claim for claim in data["claims"] if claim["kind"] != "unchecked"]
+    assert verify({**data, "claims": checked}).complete
+    numbers = random.choice(checked[0]["classes"])
+    numbers[random.randrange(len(numbers))] += 1
+    assert verify({**data, "claims": checked[:1]}).rejected
 
 
 @sweep(600)
