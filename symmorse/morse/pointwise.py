@@ -12,7 +12,7 @@ from symmorse.budget import Budget
 from symmorse.enclosure import PRECISIONS, jacobian_at, jet_at
 from symmorse.errors import InputError, at
 from symmorse.exact import Vector, vector
-from symmorse.networks import MLP, Activation, Layer, Network, layered
+from symmorse.networks import MLP, Activation, Layer, Network, has_flow, layered
 from symmorse.networks.closed_forms import ONE, ClosedForm, NoClosedForm
 from symmorse.networks.series import ExactSeries
 from symmorse.networks.walk import Arithmetic
@@ -47,7 +47,12 @@ def require_scalar(network: Network) -> None:
 @isolated()
 def is_critical(network: Network, x: Iterable[Any]) -> Verdict:
     """Whether the gradient vanishes at a rational point."""
-    point, mlp = _checked(network, x), layered(network)
+    point = _checked(network, x)
+    if has_flow(network):
+        from symmorse.morse.pointwise_flows import flow_is_critical
+
+        return flow_is_critical(network, point)
+    mlp = layered(network)
 
     def vanishes() -> bool:
         slopes = (partial_derivative(mlp, point, j) for j in range(len(point)))
@@ -63,7 +68,12 @@ def is_critical(network: Network, x: Iterable[Any]) -> Verdict:
 @isolated()
 def is_degenerate(network: Network, x: Iterable[Any]) -> Verdict:
     """Whether the Hessian is singular at a rational point, critical or not."""
-    point, mlp = _checked(network, x), layered(network)
+    point = _checked(network, x)
+    if has_flow(network):
+        from symmorse.morse.pointwise_flows import flow_is_degenerate
+
+        return flow_is_degenerate(network, point)
+    mlp = layered(network)
 
     def determinant(precision: int) -> list[arb]:
         hessian = jet_at(mlp, point, precision).hessian

@@ -85,10 +85,12 @@ class Series[T: Any](ABC):
 
     @classmethod
     def of(cls, formula: Expression, symbols: Mapping[str, Self], order: int) -> Self:
-        def constant(part: Expression) -> Self:
-            return cls.line(cls._constant(part), 0, order)
-
-        return formula.evaluate(symbols, lambda x: cls.line(x, 0, order), cls._apply, constant)
+        return formula.evaluate(
+            symbols,
+            lambda x: cls.line(x, 0, order),
+            cls._apply,
+            lambda part: cls.line(cls._constant(part), 0, order),
+        )
 
     @classmethod
     def _apply(cls, node: Expression, arguments: list[Self]) -> Self:
@@ -126,7 +128,7 @@ class Series[T: Any](ABC):
 
     @classmethod
     def _folded(cls, constant: Expression, pi: T) -> T:
-        def apply(node: Expression, arguments: list[Self]) -> Self:
+        def apply(node: Expression, arguments: list[Any]) -> Series[T]:
             return cls._apply(node, arguments) if arguments else cls([pi])
 
         return constant.evaluate({}, lambda x: cls.line(x, 0, 0), apply).terms[0]

@@ -36,7 +36,7 @@ def as_neuron(formula: Any, x: Any, budget: Budget) -> MLP | None:
             groups[function].append(coefficient)
         collected = sympy.Add(*(sympy.Add(*c) * function for function, c in groups.items()))
         expression = as_expression(collected, ["t"])
-        return expression and MLP([Layer([[1]], None, Custom(expression))])
+        return MLP([Layer([[1]], None, Custom(expression))]) if expression else None
 
     return attempt(written, budget)
 
