@@ -13,12 +13,12 @@ from symmorse.networks import layered
 from symmorse.regions.linear.anchoring import anchored
 from symmorse.regions.linear.rounding import (
     TINY,
-    FloatStage,
-    Table,
+    Preactivations,
+    RoundedStage,
     crossing_weights,
     interpolate,
 )
-from symmorse.regions.linear.stages import Stage, identity, preactivations
+from symmorse.regions.linear.stages import IntegerStage, identity, preactivations
 from symmorse.regions.linear.subdivision import Subdivision
 from tests.regions.degenerate import gaussian_network
 
@@ -28,7 +28,7 @@ WIDTH = 6
 def row_and_truth(random, radius):
     values = [random.uniform(-0.5, 0.5) for _ in range(WIDTH)]
     errors = [Fraction(radius) * Fraction(random.choice([-99, 99]), 100) for _ in values]
-    table = Table(np.array([values]), np.full((1, WIDTH), radius))
+    table = Preactivations(np.array([values]), np.full((1, WIDTH), radius))
     return table, [Fraction(value) + error for value, error in zip(values, errors, strict=True)]
 
 
@@ -38,7 +38,7 @@ def assert_encloses(table, truth):
 
 
 def empty_row():
-    return Table(np.empty((1, WIDTH)), np.empty((1, WIDTH)))
+    return Preactivations(np.empty((1, WIDTH)), np.empty((1, WIDTH)))
 
 
 @pytest.mark.parametrize("radius", [TINY, 1e-17, 0.3])
@@ -49,7 +49,9 @@ def test_a_stage(radius):
             [random.choice([0, random.randint(-99, 99)]) for _ in range(WIDTH)]
             for _ in range(WIDTH)
         ]
-        stage = FloatStage(Stage(fmpz_mat(identity(WIDTH)), 3, falls), Stage.plain(fmpz_mat(rows)))
+        stage = RoundedStage(
+            IntegerStage(fmpz_mat(identity(WIDTH)), 3, falls), IntegerStage.plain(fmpz_mat(rows))
+        )
         (source, z), target = row_and_truth(random, radius), empty_row()
         stage.apply(source, target)
         h = [t * (3 if t > 0 else fall) for t, fall in zip(z, falls, strict=True)]
@@ -62,8 +64,8 @@ def test_a_crossing(radius):
         (a, p), (b, q) = (row_and_truth(random, radius) for _ in range(2))
         above, below, target = a.values[:, 0], b.values[:, 0], empty_row()
         if above > radius and below < -radius:
-            t, drift = crossing_weights(above, a.radii[:, 0], -below, b.radii[:, 0])
-            interpolate(a, b, t[:, None], drift[:, None], target)
+            t, t_radius = crossing_weights(above, a.radii[:, 0], -below, b.radii[:, 0])
+            interpolate(a, b, t[:, None], t_radius[:, None], target)
             exact = p[0] / (p[0] - q[0])
             assert_encloses(target, [s + exact * (e - s) for s, e in zip(p, q, strict=True)])
 
@@ -74,7 +76,7 @@ def test_anchored_vertices_hold_their_exact_values(domain):
         gaussian_network([2, *[5] * 8, 3], 3, "leaky_relu", domain), Budget()
     ).skeleton
     step, (positive, zeros, *_, values, _) = skeleton.step, skeleton.vertices
-    fresh = anchored(step, positive, zeros, Table(values, np.full(values.shape, np.inf)))
+    fresh = anchored(step, positive, zeros, Preactivations(values, np.full(values.shape, np.inf)))
     assert np.median(fresh.radii) < 1e-8 * np.abs(values).max()
     for vertex in range(0, skeleton.vertex_count, 3):
         ray = skeleton.ray(vertex)

@@ -10,10 +10,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from symmorse.enclosure.rounding import Ball, Indices, inflate
-from symmorse.regions.linear.patterns import Flags, Words, unpack
-from symmorse.regions.linear.rounding import TINY, Table
-from symmorse.regions.linear.steps import Step
+from symmorse.enclosure.rounding import Ball, Indices, Mask, inflate
+from symmorse.regions.linear.patterns import Words, unpack
+from symmorse.regions.linear.rounding import TINY, Preactivations
+from symmorse.regions.linear.steps import CuttingStep
 
 LEAST_DEPTH = 6
 """With fewer layers, a doubtful sign is nearly always a true zero."""
@@ -21,11 +21,13 @@ _LOOSE = 2.0**-16
 """The share of a vertex's largest value from which a radius is worth renewing."""
 
 
-def loose_rows(table: Table) -> Indices:
+def loose_rows(table: Preactivations) -> Indices:
     return np.flatnonzero(~(table.radii.max(1) <= _LOOSE * np.abs(table.values).max(1)))
 
 
-def anchored(step: Step, positive: Words, zeros: Indices, old: Table) -> Table:
+def anchored(
+    step: CuttingStep, positive: Words, zeros: Indices, old: Preactivations
+) -> Preactivations:
     """The table of these vertices, with each entry replaced where the new radius is smaller."""
     signs, (count, dimension), frame = unpack(positive), zeros.shape, step.frame
     system = Ball.exact(np.zeros((count, dimension + 1, dimension + 1)))
@@ -35,7 +37,7 @@ def anchored(step: Step, positive: Words, zeros: Indices, old: Table) -> Table:
     system.mid[:, -1, :-1] = 0 if frame.bounded else 2 * signs[:, :dimension] - 1
 
     forms = Ball.exact(np.tile(np.eye(dimension + 1), (count, 1)))
-    active: Flags | None = None
+    active: Mask | None = None
     for link in step.chain:
         forms = link.floats.carry(forms, active)
         by_vertex = forms.map(lambda table: table.reshape(count, dimension + 1, -1))
@@ -47,7 +49,9 @@ def anchored(step: Step, positive: Words, zeros: Indices, old: Table) -> Table:
     new = (_last_column_of_inverse(system)[:, None] @ by_vertex)[:, 0]
     radii = inflate(new.rad) + TINY
     is_better = radii < old.radii
-    return Table(np.where(is_better, new.mid, old.values), np.where(is_better, radii, old.radii))
+    return Preactivations(
+        np.where(is_better, new.mid, old.values), np.where(is_better, radii, old.radii)
+    )
 
 
 def _last_column_of_inverse(M: Ball) -> Ball:

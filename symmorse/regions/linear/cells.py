@@ -5,22 +5,16 @@ from collections import defaultdict
 import numpy as np
 from flint import fmpz_mat
 
+from symmorse.enclosure.rounding import Indices, Mask
 from symmorse.regions.limits import require_memory
-from symmorse.regions.linear.patterns import (
-    Flags,
-    Indices,
-    Words,
-    has_bit,
-    number_patterns,
-    set_bits,
-)
+from symmorse.regions.linear.patterns import Words, has_bit, number_patterns, set_bits
 from symmorse.regions.linear.rounding import blocks
 from symmorse.regions.linear.skeleton import Skeleton
 from symmorse.regions.linear.stages import Ray
 
 
 def cells_round(
-    skeleton: Skeleton, vertices: Indices, sides: Flags | None = None
+    skeleton: Skeleton, vertices: Indices, sides: Mask | None = None
 ) -> tuple[Indices, Words]:
     """A vertex and a pattern for each cell at each of the vertices.
 
@@ -81,7 +75,7 @@ def count_full_cells(skeleton: Skeleton, counted: Words) -> int:
     return int(full.sum())
 
 
-def _lowest_corners(skeleton: Skeleton) -> tuple[Indices, Flags]:
+def _lowest_corners(skeleton: Skeleton) -> tuple[Indices, Mask]:
     """The untied vertices, with the sides on which they have no older untied neighbour.
 
     Every cell with an untied vertex is reached from its oldest one, and from few others.

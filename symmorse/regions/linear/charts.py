@@ -19,7 +19,7 @@ from symmorse.networks import MLP, Box
 from symmorse.regions.limits import MAX_BOX_DIMENSION, MAX_DIMENSION, MAX_WALLS
 from symmorse.regions.linear import zonotopes
 from symmorse.regions.linear.frames import Frame, cube, orthants
-from symmorse.regions.linear.stages import Ray, Stage, apply, point_of, primitive, ray_of
+from symmorse.regions.linear.stages import IntegerStage, Ray, apply, point_of, primitive, ray_of
 
 _small_cube = cache(cube)
 
@@ -83,7 +83,7 @@ def _require_dimension(dimension: int, limit: int = MAX_DIMENSION) -> None:
         raise OutOfReach(f"the linear regions fill {dimension} dimensions; the limit is {limit}")
 
 
-def chart_of(first: Stage, domain: Box | None) -> Chart:
+def chart_of(first: IntegerStage, domain: Box | None) -> Chart:
     return _whole_space(first) if domain is None else _box(first, domain)
 
 
@@ -103,7 +103,7 @@ def _right_inverse(projection: Sequence[Sequence[int]]) -> fmpz_mat:
     return fmpz_mat([inverse.get(j, [0] * len(pivots)) for j in range(len(projection[0]))])
 
 
-def _whole_space(first: Stage) -> Chart:
+def _whole_space(first: IntegerStage) -> Chart:
     """Independent neurons are the coordinates, kinked ones where possible."""
     *rows, unit = first.rows
     order = [*first.kinked, *sorted(set(range(len(rows))) - set(first.kinked))]
@@ -121,7 +121,7 @@ def _cube(dimension: int) -> Frame:
     return _small_cube(dimension) if dimension <= 8 else cube(dimension)
 
 
-def _box(first: Stage, box: Box) -> Chart:
+def _box(first: IntegerStage, box: Box) -> Chart:
     size = box.dimension
     *numbers, scale = ray_of([*box.lower, *box.upper])
     from_cube, to_cube = fmpz_mat(size + 1, size + 1), fmpz_mat(size + 1, size + 1)

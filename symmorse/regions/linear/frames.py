@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from symmorse.regions.linear.patterns import WORD, Flags, Indices, Words, pack, words_for
+from symmorse.enclosure.rounding import Indices, Mask
+from symmorse.regions.linear.patterns import WORD, Words, pack, words_for
 from symmorse.regions.linear.stages import Ray, identity
 
 
@@ -16,7 +17,7 @@ class Frame(NamedTuple):
 
     bounded: bool
     rows: list[Ray]
-    sides: Flags
+    sides: Mask
     rays: NDArray[np.int8]
     positive: Words
     zeros: NDArray[np.int32]
@@ -38,7 +39,7 @@ class Frame(NamedTuple):
         return ray if size > 0 else tuple(-t for t in ray)
 
 
-def _sides(axes: int, walls: int) -> Flags:
+def _sides(axes: int, walls: int) -> Mask:
     sides = np.ones((WORD * words_for(axes + walls), 2), dtype=bool)
     sides[axes:, 0] = False
     return sides

@@ -10,9 +10,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from symmorse.regions.linear.patterns import Flags, number_patterns, unpack
+from symmorse.enclosure.rounding import Mask
+from symmorse.regions.linear.patterns import number_patterns, unpack
 from symmorse.regions.linear.skeleton import Edges, Skeleton, concatenate, take
-from symmorse.regions.linear.steps import Step
+from symmorse.regions.linear.steps import CuttingStep
 
 MOST_ENTRIES = 2**22
 """Of a table, before it is halved."""
@@ -20,14 +21,14 @@ MOST_ENTRIES = 2**22
 SAMPLE = 512
 
 
-def refine(skeleton: Skeleton, steps: Sequence[Step]) -> None:
+def refine(skeleton: Skeleton, steps: Sequence[CuttingStep]) -> None:
     """Make every cut of the steps."""
     tasks = [(step, neuron) for step in steps for neuron in (None, *step.cuts)]
     _Refinement(tasks).finish(skeleton, 0, 1.0)
 
 
 class _Refinement:
-    def __init__(self, tasks: Sequence[tuple[Step, int | None]]) -> None:
+    def __init__(self, tasks: Sequence[tuple[CuttingStep, int | None]]) -> None:
         self.tasks = tasks
         """Enter a step (None), or cut by one of its neurons."""
         self.finished_vertices = 0
@@ -85,13 +86,13 @@ def _balanced_constraint(skeleton: Skeleton) -> int | None:
     return int(larger.argmin()) if larger.min() < 0.85 else None
 
 
-def _lies_on(skeleton: Skeleton, constraint: int) -> Flags:
+def _lies_on(skeleton: Skeleton, constraint: int) -> Mask:
     on = np.zeros(skeleton.vertex_count, dtype=bool)
     on[np.flatnonzero(skeleton.vertices.zeros == constraint) // skeleton.dimension] = True
     return on
 
 
-def _keep(skeleton: Skeleton, kept: Flags) -> None:
+def _keep(skeleton: Skeleton, kept: Mask) -> None:
     """Only these vertices, in the same order, and the edges between them."""
     skeleton.budget.charge(0)
     inside = kept.take(skeleton.edges.ends)

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Indices = NDArray[np.intp]
-Flags = NDArray[np.bool_]
+from symmorse.enclosure.rounding import Indices, Mask
+
 Words = NDArray[np.uint32]
 Keys = NDArray[np.uint64]
 
@@ -21,7 +21,7 @@ def words_for(bits: int) -> int:
     return -(-bits // WORD)
 
 
-def pack(flags: Flags) -> Words:
+def pack(flags: Mask) -> Words:
     """A row of words for each row of flags; flag i is bit i % 32 of word i // 32."""
     rows, bits = flags.shape
     padded = np.zeros((rows, WORD * words_for(bits)), dtype=bool)
@@ -29,14 +29,14 @@ def pack(flags: Flags) -> Words:
     return np.packbits(padded, bitorder="little").view("<u4").reshape(rows, words_for(bits))
 
 
-def unpack(patterns: Words) -> Flags:
+def unpack(patterns: Words) -> Mask:
     octets = np.ascontiguousarray(patterns).view(np.uint8)
     return np.unpackbits(octets, axis=1, bitorder="little").view(bool)
 
 
-def has_bit(patterns: Words, rows: Indices, bits: NDArray[Any]) -> Flags:
+def has_bit(patterns: Words, rows: Indices, bits: NDArray[Any]) -> Mask:
     words = patterns.take(rows * patterns.shape[1] + (bits >> 5))
-    found: Flags = (words >> (bits & 31).astype(np.uint32) & 1).astype(bool)
+    found: Mask = (words >> (bits & 31).astype(np.uint32) & 1).astype(bool)
     return found
 
 
@@ -93,7 +93,7 @@ def number_patterns(patterns: Words) -> tuple[Indices, int]:
             return numbers, len(keys) - len(later)
 
 
-def pair_faces(patterns: Words, zeros: NDArray[Any], sides: Flags) -> tuple[Indices, Indices]:
+def pair_faces(patterns: Words, zeros: NDArray[Any], sides: Mask) -> tuple[Indices, Indices]:
     """Pair the edges that lie in the same 2-face: their rows, and the slots that they leave.
 
     An edge has a pattern and a row of zero constraints; leaving one of these to an existing side

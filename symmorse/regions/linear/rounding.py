@@ -15,7 +15,7 @@ import numpy as np
 
 from symmorse.enclosure.rounding import UNIT, Ball, Mask
 from symmorse.exact import Floats
-from symmorse.regions.linear.stages import Stage
+from symmorse.regions.linear.stages import IntegerStage
 
 TINY = 2.0**-300
 """A product of three such numbers does not underflow, and TINY dwarfs every underflow error."""
@@ -24,12 +24,12 @@ BLOCK_ENTRIES = 2**14
 """Tables are handled in blocks that fit the processor's cache."""
 
 
-class Table(NamedTuple):
+class Preactivations(NamedTuple):
     values: Floats
     radii: Floats
 
-    def rows(self, block: slice) -> Table:
-        return Table(self.values[block], self.radii[block])
+    def rows(self, block: slice) -> Preactivations:
+        return Preactivations(self.values[block], self.radii[block])
 
 
 def blocks(start: int, stop: int, width: int) -> Iterator[slice]:
@@ -52,10 +52,10 @@ def rounded_radii(values: Floats) -> Floats:
     return np.minimum(sizes, np.maximum(sizes * (2 * UNIT), TINY))
 
 
-class FloatStage:
+class RoundedStage:
     """One move of a table: the activations of `before`, then the matrix of `stage`."""
 
-    def __init__(self, before: Stage | None, stage: Stage) -> None:
+    def __init__(self, before: IntegerStage | None, stage: IntegerStage) -> None:
         self.divisor = max(sum(map(abs, row)) for row in stage.rows) or 1
         """The float move is the integer one divided by this."""
         self._weights = quotients(stage.rows, self.divisor).T.copy()
@@ -69,7 +69,7 @@ class FloatStage:
             self._falls = quotients(before.falls, steepest)
             self.divisor *= steepest
 
-    def apply(self, source: Table, target: Table) -> None:
+    def apply(self, source: Preactivations, target: Preactivations) -> None:
         """Write the next table."""
         values, errors = source.values, np.abs(source.values)
         errors *= self._roundoff
@@ -102,7 +102,7 @@ def _activated(values: Floats, falls: Floats) -> Floats:
     return activated
 
 
-def _lipschitz(table: Table, falls: Floats) -> Floats:
+def _lipschitz(table: Preactivations, falls: Floats) -> Floats:
     """The steepest slope within each radius: zero for a ReLU that is certainly off."""
     rises = (~(table.values <= -table.radii)).astype(float)
     rises *= falls[-1]
@@ -111,22 +111,24 @@ def _lipschitz(table: Table, falls: Floats) -> Floats:
 
 
 def crossing_weights(p: Floats, p_radii: Floats, q: Floats, q_radii: Floats) -> tuple[Floats, ...]:
-    """Where a value that falls from p > 0 to −q ≤ 0 is zero: t = p/(p + q), and its drift.
+    """Where a value that falls from p > 0 to −q ≤ 0 is zero: t = p/(p + q), and a radius for t.
 
     The signs must be certain. With errors δp and δq, the true t differs by exactly
-    (δp·(1 − t) − δq·t)/(p + δp + q + δq). The drift bounds this, with 8u to spare.
+    (δp·(1 − t) − δq·t)/(p + δp + q + δq). The radius bounds this, with 8u to spare.
     """
     total = p + q
     t = p / total
-    drift = (q / total * p_radii + t * q_radii) / ((p - p_radii) + (q - q_radii))
-    return t, np.fmin(drift, 1) * (1 + 16 * UNIT) + 12 * UNIT
+    t_radius = (q / total * p_radii + t * q_radii) / ((p - p_radii) + (q - q_radii))
+    return t, np.fmin(t_radius, 1) * (1 + 16 * UNIT) + 12 * UNIT
 
 
-def interpolate(a: Table, b: Table, t: Floats, drift: Floats, target: Table) -> None:
+def interpolate(
+    a: Preactivations, b: Preactivations, t: Floats, t_radius: Floats, target: Preactivations
+) -> None:
     """Write a + t(b − a), using `a` and `b` as scratch space.
 
-    The true weights are at most 1 − t + drift and t + drift. The error in t multiplies |b − a|,
-    which keeps the bound small on short edges. The spare 8u in `drift` covers rounding the
+    The true weights are at most 1 − t + t_radius and t + t_radius. The error in t multiplies |b − a|,
+    which keeps the bound small on short edges. The spare 8u in `t_radius` covers rounding the
     difference and the product, u·|value| the sum, and the last factor the bound itself.
     """
     step, a_radii, b_radii = b.values, a.radii, b.radii
@@ -135,9 +137,9 @@ def interpolate(a: Table, b: Table, t: Floats, drift: Floats, target: Table) -> 
     np.multiply(step, t, out=values)
     values += a.values
     np.abs(step, out=radii)
-    radii *= drift
-    a_radii *= 1 - t + drift
-    b_radii *= t + drift
+    radii *= t_radius
+    a_radii *= 1 - t + t_radius
+    b_radii *= t + t_radius
     radii += a_radii
     radii += b_radii
     np.abs(values, out=step)

@@ -13,8 +13,8 @@ from symmorse.budget import Budget
 from symmorse.exact import Vector
 from symmorse.networks import Box
 from symmorse.regions.linear.stages import (
+    IntegerStage,
     Ray,
-    Stage,
     apply,
     combine,
     preactivations,
@@ -26,7 +26,7 @@ from symmorse.regions.linear.stages import (
 class ExactClass:
     """The open set of rays where output `label` alone is largest."""
 
-    def __init__(self, stages: Sequence[Stage], label: int, budget: Budget) -> None:
+    def __init__(self, stages: Sequence[IntegerStage], label: int, budget: Budget) -> None:
         self.stages, self.label, self.budget = stages, label, budget
 
     def _wins(self, outputs: Sequence[fmpz]) -> bool:

@@ -16,14 +16,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symmorse.budget import Budget
+from symmorse.enclosure.rounding import Indices, Mask
 from symmorse.exact import Floats
 from symmorse.regions.limits import require_memory, require_time
 from symmorse.regions.linear import anchoring, rounding
 from symmorse.regions.linear.frames import Frame
-from symmorse.regions.linear.patterns import WORD, Flags, Indices, Words, pack, pair_faces
-from symmorse.regions.linear.rounding import Table, blocks
+from symmorse.regions.linear.patterns import WORD, Words, pack, pair_faces
+from symmorse.regions.linear.rounding import Preactivations, blocks
 from symmorse.regions.linear.stages import Ray
-from symmorse.regions.linear.steps import Step
+from symmorse.regions.linear.steps import CuttingStep
 
 
 class Vertices(NamedTuple):
@@ -33,7 +34,7 @@ class Vertices(NamedTuple):
     """The d constraints that define the vertex."""
     sites: Indices
     """Vertices with the same number sit at the same true point."""
-    tied: Flags
+    tied: Mask
     """False only if the true cells round the vertex are cones spanned by its edges."""
     values: Floats
     """The table of the current step's pre-activations."""
@@ -61,7 +62,7 @@ class Sites:
 class Skeleton:
     """`enter` a step, then `cut` by its neurons."""
 
-    step: Step
+    step: CuttingStep
 
     def __init__(self, frame: Frame, budget: Budget) -> None:
         self.budget = budget
@@ -103,7 +104,7 @@ class Skeleton:
     def edges(self) -> Edges:
         return Edges._make(array[: self.edge_count] for array in self._edges)
 
-    def is_positive(self, constraint: int) -> Flags:
+    def is_positive(self, constraint: int) -> Mask:
         word, bit = divmod(constraint, WORD)
         return (self._vertices.positive[: self.vertex_count, word] & (1 << bit)).astype(bool)
 
@@ -124,7 +125,7 @@ class Skeleton:
         """The bytes per vertex allow for the copies and scratch space of later work."""
         require_memory(vertices * (20 * columns + 80 * self.dimension + 12 * len(self.made) + 60))
 
-    def enter(self, step: Step) -> None:
+    def enter(self, step: CuttingStep) -> None:
         """Move the table on by one stage."""
         old, count, width = self.vertices, self.vertex_count, step.stage.width
         self.require_room(count, width)
@@ -133,12 +134,14 @@ class Skeleton:
         self.made = np.concatenate([self.made, ~step.cut_bits])
         positive = np.zeros((count, len(self.made)), dtype=np.uint32)
         positive[:, : old.positive.shape[1]] = old.positive
-        table = Table(np.empty((count, width)), np.empty((count, width)))
+        table = Preactivations(np.empty((count, width)), np.empty((count, width)))
         self.replace(old._replace(positive=positive, **table._asdict()), self.edges)
         is_deep = len(step.chain) >= anchoring.LEAST_DEPTH
         for block in blocks(0, count, max(width, old.values.shape[1])):
             self.budget.charge(0)
-            step.floats.apply(Table(old.values[block], old.radii[block]), table.rows(block))
+            step.floats.apply(
+                Preactivations(old.values[block], old.radii[block]), table.rows(block)
+            )
             if not is_deep:  # while the block is in the cache
                 self._settle_signs(block, table.rows(block))
         if is_deep:
@@ -146,14 +149,14 @@ class Skeleton:
             for block in blocks(0, count, width):
                 self._settle_signs(block, table.rows(block))
 
-    def _anchor(self, table: Table) -> None:
+    def _anchor(self, table: Preactivations) -> None:
         """Renew the bounds that have grown loose."""
         (positive, zeros), (values, radii) = self._vertices[:2], table
         loose = anchoring.loose_rows(table)
         for block in blocks(0, len(loose), values.shape[1] * (self.dimension + 1)):
             self.budget.charge(0)
             rows = loose[block]
-            old = Table(values[rows], radii[rows])
+            old = Preactivations(values[rows], radii[rows])
             values[rows], radii[rows] = anchoring.anchored(
                 self.step, positive[rows], zeros[rows], old
             )
@@ -217,7 +220,7 @@ class Skeleton:
         _, _, sites, tied, values, radii = self._vertices
         z, radius = values[:, neuron], radii[:, neuron]
         below = z[b]
-        t, drift = rounding.crossing_weights(z[a], radius[a], -below, radius[b])
+        t, t_radius = rounding.crossing_weights(z[a], radius[a], -below, radius[b])
         sites[new], tied[new] = self._sites.new(len(a)), tied[a] & tied[b]
         if np.count_nonzero(below) < len(below):
             ties = (below == 0).nonzero()[0]
@@ -226,18 +229,18 @@ class Skeleton:
             tied[new.start + ties] = tied[b[ties]] = True
         for part in blocks(0, len(a), values.shape[1]):
             block = slice(new.start + part.start, new.start + part.stop)
-            left, right, target = a[part], b[part], Table(values[block], radii[block])
+            left, right, target = a[part], b[part], Preactivations(values[block], radii[block])
             rounding.interpolate(
-                Table(values.take(left, 0), radii.take(left, 0)),
-                Table(values.take(right, 0), radii.take(right, 0)),
+                Preactivations(values.take(left, 0), radii.take(left, 0)),
+                Preactivations(values.take(right, 0), radii.take(right, 0)),
                 t[part, None],
-                drift[part, None],
+                t_radius[part, None],
                 target,
             )
             z[block] = radius[block] = 0
             self._settle_signs(block, target)
 
-    def _settle_signs(self, block: slice, table: Table) -> None:
+    def _settle_signs(self, block: slice, table: Preactivations) -> None:
         """Record the signs of the pending neurons, from integers where the floats leave a doubt."""
         self.budget.charge(0)
         if not self.step.cuts:

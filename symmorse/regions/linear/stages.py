@@ -63,7 +63,7 @@ def homogeneous(rows: Sequence[Sequence[Any]]) -> fmpz_mat:
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class IntegerStage:
     """z = matrix·h, and then hᵢ = rise·zᵢ if zᵢ > 0, else falls[i]·zᵢ. The last row carries w."""
 
     matrix: fmpz_mat
@@ -71,8 +71,8 @@ class Stage:
     falls: tuple[int, ...]
 
     @staticmethod
-    def plain(matrix: fmpz_mat) -> Stage:
-        return Stage(matrix, 1, (1,) * matrix.nrows())
+    def plain(matrix: fmpz_mat) -> IntegerStage:
+        return IntegerStage(matrix, 1, (1,) * matrix.nrows())
 
     @property
     def width(self) -> int:
@@ -86,15 +86,15 @@ class Stage:
     def kinked(self) -> list[int]:
         return [i for i, fall in enumerate(self.falls) if fall != self.rise]
 
-    def after(self, matrix: fmpz_mat) -> Stage:
-        return Stage(self.matrix * matrix, self.rise, self.falls)
+    def after(self, matrix: fmpz_mat) -> IntegerStage:
+        return IntegerStage(self.matrix * matrix, self.rise, self.falls)
 
     def activate(self, z: Sequence[fmpz]) -> list[fmpz]:
         rise = self.rise
         return [t * (rise if t > 0 else fall) for t, fall in zip(z, self.falls, strict=True)]
 
 
-def preactivations(stages: Sequence[Stage], ray: Ray) -> list[fmpz]:
+def preactivations(stages: Sequence[IntegerStage], ray: Ray) -> list[fmpz]:
     """The z of the last stage."""
     h: Sequence[int | fmpz] = ray
     for stage in stages[:-1]:
@@ -108,9 +108,9 @@ def require_piecewise_linear(network: MLP) -> None:
             raise InputError(f"this needs ReLU, leaky ReLU or identity activations, got {sigma}")
 
 
-def stages_of(network: MLP, budget: Budget) -> list[Stage]:
+def stages_of(network: MLP, budget: Budget) -> list[IntegerStage]:
     """Plain layers fold into the next one, so every stage has a kink but the last."""
-    stages: list[Stage] = []
+    stages: list[IntegerStage] = []
     for layer in network.layers:
         require_memory(300 * layer.inputs * layer.outputs)
         require_time(3e-6 * layer.inputs * layer.outputs, budget)
@@ -119,7 +119,7 @@ def stages_of(network: MLP, budget: Budget) -> list[Stage]:
         if stages and not stages[-1].kinked:
             matrix *= stages.pop().matrix
         *falls, rise = ray_of([sigma.negative_slope or Fraction(0) for sigma in layer.sigmas])
-        stages.append(Stage(matrix, rise, (*falls, rise)))
+        stages.append(IntegerStage(matrix, rise, (*falls, rise)))
     if stages[-1].kinked:
-        stages.append(Stage.plain(fmpz_mat(identity(stages[-1].width))))
+        stages.append(IntegerStage.plain(fmpz_mat(identity(stages[-1].width))))
     return stages

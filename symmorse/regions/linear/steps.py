@@ -8,15 +8,16 @@ from functools import cached_property
 import numpy as np
 from flint import fmpz, fmpz_mat
 
+from symmorse.enclosure.rounding import Mask
 from symmorse.exact import Floats
 from symmorse.regions.linear.frames import Frame
-from symmorse.regions.linear.patterns import WORD, Flags, pack, words_for
-from symmorse.regions.linear.rounding import FloatStage, quotients
-from symmorse.regions.linear.stages import Ray, Stage, identity, preactivations, primitive
+from symmorse.regions.linear.patterns import WORD, pack, words_for
+from symmorse.regions.linear.rounding import RoundedStage, quotients
+from symmorse.regions.linear.stages import IntegerStage, Ray, identity, preactivations, primitive
 from symmorse.regions.linear.zonotopes import direction
 
 
-class Step:
+class CuttingStep:
     """A stage in its place: neuron i is constraint `offset + i`, after those of the frame.
 
     The neurons in `walls` keep only their positive side. Kinked neurons keep both, but a multiple
@@ -24,19 +25,23 @@ class Step:
     """
 
     def __init__(
-        self, before: Step | Frame, stage: Stage, walls: int = 0, axes: Sequence[int] = ()
+        self,
+        before: CuttingStep | Frame,
+        stage: IntegerStage,
+        walls: int = 0,
+        axes: Sequence[int] = (),
     ) -> None:
-        earlier = before if isinstance(before, Step) else None
-        self.frame: Frame = before.frame if isinstance(before, Step) else before
+        earlier = before if isinstance(before, CuttingStep) else None
+        self.frame: Frame = before.frame if isinstance(before, CuttingStep) else before
         self.stage, self.is_wall = stage, walls > 0
-        self.chain: tuple[Step, ...] = (*earlier.chain, self) if earlier else (self,)
+        self.chain: tuple[CuttingStep, ...] = (*earlier.chain, self) if earlier else (self,)
         self.offset: int = len(before.sides)
-        self.floats = FloatStage(earlier.stage if earlier else None, stage)
+        self.floats = RoundedStage(earlier.stage if earlier else None, stage)
         self.divisor: int = self.floats.divisor * (earlier.divisor if earlier else 1)
 
         sides = np.ones((WORD * words_for(stage.width), 2), dtype=bool)
         sides[:walls, 0] = False
-        self.sides: Flags = np.concatenate([before.sides, sides])
+        self.sides: Mask = np.concatenate([before.sides, sides])
         """Per constraint so far, whether it has a negative and a positive side."""
 
         self.cuts = list(range(walls))
@@ -55,7 +60,7 @@ class Step:
         self.cut_bits = pack(is_cut)[0]
 
     @cached_property
-    def stages(self) -> list[Stage]:
+    def stages(self) -> list[IntegerStage]:
         return [step.stage for step in self.chain]
 
     def rounded_values(self, ray: Ray) -> Floats:
@@ -83,7 +88,7 @@ class Step:
             linear = step._activated(z, positive)
         return [rows[c] for c in constraints]
 
-    def active(self, signs: Flags) -> Flags:
+    def active(self, signs: Mask) -> Mask:
         """Per row of the signs of all constraints, which kinked neurons are positive."""
         found = np.zeros((len(signs), self.stage.width), dtype=bool)
         if self._signs:

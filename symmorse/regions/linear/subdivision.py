@@ -16,8 +16,8 @@ from symmorse.regions.linear.patterns import pack, unpack
 from symmorse.regions.linear.segments import ExactClass
 from symmorse.regions.linear.skeleton import Skeleton, take
 from symmorse.regions.linear.stages import (
+    IntegerStage,
     Ray,
-    Stage,
     combine,
     identity,
     preactivations,
@@ -25,7 +25,7 @@ from symmorse.regions.linear.stages import (
     require_piecewise_linear,
     stages_of,
 )
-from symmorse.regions.linear.steps import Step
+from symmorse.regions.linear.steps import CuttingStep
 from symmorse.regions.linear.tapering import tapered
 from symmorse.regions.walks import component_roots
 
@@ -47,22 +47,24 @@ class Subdivision:
         distinct = list(dict.fromkeys(leads))
         self.columns = [distinct.index(lead) for lead in leads]
         """Per output, its column of the table."""
-        stages[-1] = Stage.plain(fmpz_mat([list(row) for row in distinct]))
+        stages[-1] = IntegerStage.plain(fmpz_mat([list(row) for row in distinct]))
         if len(stages) > 1 and chart.frame.zeros.shape[1] > 2:  # in the plane it does not pay
             stages[-2:] = tapered(*stages[-2:])
-        last: Step | Frame = chart.frame
+        last: CuttingStep | Frame = chart.frame
         if walls := len(chart.facets):
             axes = identity(chart.section.ncols())
-            last = Step(last, Stage.plain(fmpz_mat([*map(list, chart.facets), *axes])), walls)
+            last = CuttingStep(
+                last, IntegerStage.plain(fmpz_mat([*map(list, chart.facets), *axes])), walls
+            )
             stages[0] = stages[0].after(fmpz_mat([[0] * walls + row for row in axes]))
-        last = Step(last, stages[0], axes=chart.kinks)
+        last = CuttingStep(last, stages[0], axes=chart.kinks)
         for stage in stages[1:]:
             budget.charge(0)
-            last = Step(last, stage)
+            last = CuttingStep(last, stage)
         self.skeleton = Skeleton(chart.frame, budget)
         refine(self.skeleton, last.chain)
 
-    def margins(self, label: int) -> Stage:
+    def margins(self, label: int) -> IntegerStage:
         """The next stage, which gives output `label` minus each rival."""
         rivals = list(self.columns)
         own, width = rivals.pop(label), self.skeleton.step.stage.width
@@ -70,7 +72,7 @@ class Subdivision:
             [(j == own) - (j == rival) for j in range(width)] for rival in dict.fromkeys(rivals)
         ]
         # A zero margin leaves nothing, whatever the others are.
-        return Stage.plain(fmpz_mat(rows if all(map(any, rows)) else [[0] * width]))
+        return IntegerStage.plain(fmpz_mat(rows if all(map(any, rows)) else [[0] * width]))
 
     def count_linear_regions(self) -> int:
         counted = np.ones((1, len(self.skeleton.sides)), dtype=bool)
@@ -94,7 +96,7 @@ class ClassPieces:
         self.region = ExactClass(subdivision.stages, label, subdivision.skeleton.budget)
         self.skeleton = skeleton = subdivision.skeleton.twin()
         stage = subdivision.margins(label)
-        skeleton.enter(Step(skeleton.step, stage, walls=stage.width))
+        skeleton.enter(CuttingStep(skeleton.step, stage, walls=stage.width))
         self.last = stage.width - 1
         for rival in range(self.last):
             skeleton.cut(rival)

@@ -6,14 +6,14 @@ cut matters only through its share of the outputs, so it can be summed into them
 
 from flint import fmpz_mat
 
-from symmorse.regions.linear.stages import Ray, Stage, identity
+from symmorse.regions.linear.stages import IntegerStage, Ray, identity
 from symmorse.regions.linear.zonotopes import direction
 
 NARROW = 24
 """With no more neurons than this left to cut, another stage would cost more than it saves."""
 
 
-def tapered(wide: Stage, outputs: Stage) -> list[Stage]:
+def tapered(wide: IntegerStage, outputs: IntegerStage) -> list[IntegerStage]:
     """Stages with the same kinks, whose result is a positive multiple of that of these two.
 
     The columns of a link are the neurons that it cuts, those still to come, and the sums so far.
@@ -35,11 +35,13 @@ def tapered(wide: Stage, outputs: Stage) -> list[Stage]:
             [i for group in part for i in group] for part in (groups[:half], groups[half:])
         )
         falls = (*(wide.falls[i] for i in now), *[wide.rise] * (len(later) + count))
-        links.append(Stage(fmpz_mat([*(rows[i] for i in (*now, *later)), *sums]), wide.rise, falls))
+        links.append(
+            IntegerStage(fmpz_mat([*(rows[i] for i in (*now, *later)), *sums]), wide.rise, falls)
+        )
         carried = [[growth * t for t in unit] for unit in identity(len(falls))[len(now) :]]
         rows, groups = dict(zip(later, carried, strict=False)), groups[half:]
         sums = [
             [*(weights[i] for i in now), *unit[len(now) :]]
             for weights, unit in zip(outputs.rows, carried[-count:], strict=True)
         ]
-    return [*links, Stage.plain(fmpz_mat(sums))]
+    return [*links, IntegerStage.plain(fmpz_mat(sums))]

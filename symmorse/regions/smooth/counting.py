@@ -24,6 +24,8 @@ _WINDOW_CELLS = 10_000
 """The cells spent on a window that can give no more than a lower bound."""
 _WINDOW_ZOOM = 4
 """Such a window reaches well past the place where most first neurons saturate."""
+_MOST_IN_WINDOW = 3
+"""The dimensions in which a window is tried."""
 _UNBOUNDED = "the classes are not decided far from 0; give a box with --domain"
 _TOO_MANY_DIMENSIONS = (
     f"smooth networks are counted in at most {MAX_DIMENSION} dimensions; "
@@ -34,7 +36,11 @@ _TOO_MANY_DIMENSIONS = (
 @quiet
 def counted_classes(network: Network, budget: Budget) -> list[ClassCount]:
     labels = range(network.outputs)
-    flow = FlowClasses(network, budget) if has_flow(network) and network.domain else None
+    flow = None
+    if has_flow(network) and network.inputs <= (
+        MAX_DIMENSION if network.domain else _MOST_IN_WINDOW
+    ):
+        flow = FlowClasses(network.on(network.domain or window_of(network, _WINDOW_ZOOM)), budget)
     classes = [ClassCount(network, label, flow) for label in labels]
     # Each class has a short turn first, so that a hard one starves neither the rest nor the hunt.
     turns = budget.share(0.5)
@@ -111,17 +117,19 @@ class ClassCount:
         assert isinstance(chart.margins, MLP)
         box = chart.image or _between_tails(chart.margins, budget)
         self._is_window = box is None
-        if self._is_window and chart.margins.inputs > 3:
+        if self._is_window and chart.margins.inputs > _MOST_IN_WINDOW:
             raise OutOfReach(_UNBOUNDED)
         return chart, Cover(chart.margins, box or window_of(chart.margins, _WINDOW_ZOOM), budget)
 
     def _begin_flow(self, budget: Budget) -> tuple[Chart, Cover]:
         if self._network.inputs > MAX_DIMENSION:
             raise OutOfReach(_TOO_MANY_DIMENSIONS)
-        if self._flow is None or self._network.domain is None:
+        if self._flow is None:
             raise OutOfReach(_UNBOUNDED)
-        chart = chart_of_flow(self._network, self._flow.margins(self._label))
-        return chart, Cover(chart.margins, self._network.domain, budget)
+        self._is_window = self._network.domain is None
+        chart = chart_of_flow(self._flow.model.network, self._flow.margins(self._label))
+        assert chart.image
+        return chart, Cover(chart.margins, chart.image, budget)
 
     def _read(self, chart: Chart, cover: Cover) -> None:
         # On a line, pieces that are apart in an interval stay apart.

@@ -18,8 +18,8 @@ FAULTS = [
     Fault(
         "the error of a crossing is dropped",
         f"{LINEAR}/rounding.py",
-        "np.fmin(drift, 1) * (1 + 16 * UNIT)",
-        "np.fmin(drift, 0)",
+        "np.fmin(t_radius, 1) * (1 + 16 * UNIT)",
+        "np.fmin(t_radius, 0)",
         "tests/regions/test_rounding.py",
     ),
     Fault(
