@@ -48,11 +48,12 @@ def bars_of(
     saddles = [deaths[minimum] for minimum in kept[1:]]
     births, ends = (Counter(levels[v] for v in points) for points in (kept, saddles))
     bars = []
-    for minimum, saddle in zip(kept, [None, *saddles], strict=True):
+    for minimum in kept:
         birth, tied = _rounded(levels[minimum]), births[levels[minimum]] > 1
-        if saddle is None:
+        if minimum not in deaths:
             bars.append(Bar(birth, None, place(minimum), None, None, tied))
             continue
+        saddle = deaths[minimum]
         death, tied = _rounded(levels[saddle]), tied or ends[levels[saddle]] > 1
         joins = positions[joined[minimum]]
         bars.append(Bar(birth, death, place(minimum), place(saddle), joins, tied))

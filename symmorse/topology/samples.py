@@ -44,8 +44,9 @@ def sample_groups(
 ) -> SampleGroups:
     """The samples, grouped by the component of their class in which they are proved to lie."""
     require_classifier(network)
-    for number, x in enumerate(samples) if (box := network.domain) else ():
-        if not all(low <= t <= high for t, (low, high) in zip(x, box.sides, strict=True)):
+    box = network.domain
+    for number, x in enumerate(samples):
+        if box and not all(a <= t <= b for t, (a, b) in zip(x, box.sides, strict=True)):
             raise InputError(f"sample {number}: is outside the closed domain {box}")
     plain = network if has_flow(network) else with_plain_outputs(layered(network))
     search = _Grouping(plain, samples, Budget.of(timeout))
@@ -185,4 +186,5 @@ def _near_pairs(points: Floats, budget: Budget) -> Indices:
         nearest = np.argpartition(distances, count - 1)[:, :count]
         pairs.append(np.stack([np.repeat(rows, count), nearest.ravel()], 1))
         lengths.append(np.take_along_axis(distances, nearest, 1).ravel())
-    return np.sort(np.concatenate(pairs)[np.argsort(np.concatenate(lengths))])
+    ordered: Indices = np.sort(np.concatenate(pairs)[np.argsort(np.concatenate(lengths))])
+    return ordered

@@ -156,9 +156,10 @@ def test_a_graph_with_a_product():
 def test_a_flow():
     """The third state gathers the squared distance from the unit circle."""
     field = ["0", "0", "(h1**2 + h2**2 - 1)**2"]
-    lift = Layer([[1, 0], [0, 1], [0, 0]])
-    flow = NeuralODE(lift, field, Layer([[0, 0, 1]]), domain=(-1.5, 1.5))
+    flow = NeuralODE([[1, 0], [0, 1], [0, 0]], field, [[0, 0, 1]], domain=(-1.5, 1.5))
     assert betti_numbers(flow, level=0.25).betti == [[1, 1], [2, 1]]
+    in_a_window = symmorse.decision_regions(flow.on(None), level=0.25)
+    assert in_a_window.bounds == ((1, None), (2, None))
 
 
 def test_what_is_out_of_reach_is_undecided_with_what_was_proved():

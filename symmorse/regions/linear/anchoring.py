@@ -9,6 +9,7 @@ their signs, so a skip connection and its block cancel in them as they do in the
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from symmorse.enclosure.rounding import Ball, Indices, Mask, inflate
 from symmorse.regions.linear.patterns import Words, unpack
@@ -26,7 +27,7 @@ def loose_rows(table: Preactivations) -> Indices:
 
 
 def anchored(
-    step: CuttingStep, positive: Words, zeros: Indices, old: Preactivations
+    step: CuttingStep, positive: Words, zeros: NDArray[np.int32], old: Preactivations
 ) -> Preactivations:
     """The table of these vertices, with each entry replaced where the new radius is smaller."""
     signs, (count, dimension), frame = unpack(positive), zeros.shape, step.frame

@@ -127,7 +127,7 @@ def interpolate(
 ) -> None:
     """Write a + t(b − a), using `a` and `b` as scratch space.
 
-    The true weights are at most 1 − t + t_radius and t + t_radius. The error in t multiplies |b − a|,
+    The true weights exceed 1 − t and t by at most `t_radius`. The error in t multiplies |b − a|,
     which keeps the bound small on short edges. The spare 8u in `t_radius` covers rounding the
     difference and the product, u·|value| the sum, and the last factor the bound itself.
     """

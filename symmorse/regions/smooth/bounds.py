@@ -53,11 +53,14 @@ class MarginBounds(CellBounds):
         cells = cells.widened(_THINNEST)
         self._plain = IntervalPass(layers, cells, 1, rescale=True)
         self._taylor = TaylorPass(layers, cells)
-        lower, upper = self._plain.values().intersection(self._taylor.values()).ends
+        modelled = self._taylor.values()
+        lower, upper = self._plain.values().intersection(modelled).ends
         # A bounded activation would hide that the one before it is undefined.
         defined = np.ones((len(lower), 1), dtype=bool)
         for a in self._plain.preactivations:
             defined[:, 0] &= np.isfinite(a.upper - a.lower).all(0)
+        # Behind a few normalisations intervals overflow, but a Taylor model proves as much.
+        defined |= modelled.is_finite.all(1, keepdims=True)
         super().__init__(Ends(np.where(defined, lower, -np.inf), np.where(defined, upper, np.inf)))
 
     def gradients(self, margins: Sequence[int]) -> Ends:
@@ -114,7 +117,7 @@ class Slopes(NamedTuple):
 
 def bends_up(layers: Sequence[FloatLayer], cells: Ball, margin: int, free: Mask) -> Mask:
     """Whether the margin is strictly convex along some line that moves only the free inputs."""
-    around = IntervalPass(layers, cells.widened(_THINNEST), 2)
+    around = IntervalPass(layers, cells.widened(_THINNEST), 2, is_narrow=True)
     hessian = around.gradient_and_hessian(margin)[1]
     guess = np.where(free[:, None] & free[:, :, None] & np.isfinite(hessian.mid), hessian.mid, 0)
     d = np.linalg.eigh(_unit(guess.reshape(len(free), -1)).reshape(guess.shape))[1][..., -1] * free

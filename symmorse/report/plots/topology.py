@@ -1,6 +1,7 @@
 """The merge tree, the connections on the landscape, and the Betti numbers of the classes."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -37,7 +38,7 @@ def _of_barcode(result: Barcode) -> list[Panel]:
 def _mark(ax: Axes, places: Floats, kind: str, label: str = "") -> None:
     marker, colour = landscape.MARKS[kind]
     if len(places):
-        look = {"color": colour, "mec": "black", "ms": 11, "label": label or kind}
+        look: dict[str, Any] = {"color": colour, "mec": "black", "ms": 11, "label": label or kind}
         ax.plot(*places.T, marker, clip_on=False, zorder=5, **look)
 
 
@@ -48,7 +49,7 @@ def draw_merge_tree(result: Barcode, ax: Axes) -> None:
     deaths = np.array([np.mean(bar.death or bar.birth) for bar in bars])
     deaths[0] = deaths.max() + (np.ptp([*births, *deaths]) or 1) / 8
     branches: list[list[int]] = [[] for _ in bars]
-    for k in np.argsort(deaths[1:]) + 1:
+    for k in sorted(range(1, len(bars)), key=deaths.__getitem__):
         branches[bars[k].joins or 0].append(k)
     rows: dict[int, list[int]] = {}
     for k in reversed(range(len(bars))):
@@ -106,7 +107,7 @@ def draw_connections(result: Barcode, ax: Axes) -> None:
     for k, bar in enumerate(result.bars[:MOST_NAMED]):
         (spot,) = backdrop.places(bar.minimum.x)
         inward = np.where(spot < np.mean([ax.get_xlim(), ax.get_ylim()], 1), 1, -1) * (22, 16)
-        place = {"textcoords": "offset points", "ha": "center", "va": "center"}
+        place: dict[str, Any] = {"textcoords": "offset points", "ha": "center", "va": "center"}
         ax.annotate(bar_name(k), spot, inward, fontsize=12, bbox=_LABEL, zorder=6, **place)
     style.legend_below(ax)
 

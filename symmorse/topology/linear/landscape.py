@@ -111,8 +111,8 @@ class Landscape:
             )
             for s in used
         ]
-        bars = [replace(b, birth=b.minimum.value, death=b.saddle and b.saddle.value) for b in bars]
-        return bars, connections
+        bars = [replace(bar, birth=bar.minimum.value) for bar in bars]
+        return [replace(b, death=b.saddle.value) if b.saddle else b for b in bars], connections
 
     def _onward(self) -> Indices:
         """Per vertex, its lowest neighbour below it; a minimum stays where it is."""

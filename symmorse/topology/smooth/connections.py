@@ -33,7 +33,7 @@ def connections(
     surface: Surface, saddles: Sequence[FacePoint], minima: Sequence[FacePoint]
 ) -> dict[int, Connection]:
     """By the position of the saddle. One that could not be proved is missing."""
-    exits = {k: pair for k, s in enumerate(saddles) if (pair := _exits(surface, s)) is not None}
+    exits = {k: two for k, s in enumerate(saddles) if (two := _exits(surface, s)) is not None}
     found: dict[int, Connection] = {}
     for stride in _STRIDES:
         if not (left := [k for k in exits if k not in found]):

@@ -33,6 +33,7 @@ _CUTS = np.array([0.4962917, 0.5071438, 0.4884651])
 """Off centre and different per axis, so that no cut is a typed network's plane of symmetry."""
 _FINEST = 2.0**-36
 """The least share of a side of the box that is still cut."""
+_SMALL = 2.0**-7
 _FIRST_CUTS = 2
 """Per axis. A batch costs hardly more than one face."""
 MAX_FACES = 2_000_000
@@ -105,7 +106,8 @@ def signed_points(margins: MarginEnclosure, box: Box, budget: Budget) -> tuple[F
         bounds = margins.on(faces.balls)
         points.append(faces.take(bounds.inside & ~faces.free.any(1)))
         crossed = ~(bounds.inside | bounds.outside)
-        ascent, steepness = _ascent(bounds, crossed & bounds.defined, faces)
+        is_small = ((faces.upper - faces.lower) / sizes).max(1) < _SMALL
+        ascent, steepness = _ascent(bounds, crossed & bounds.defined, faces, is_small)
         unknown = crossed & ~ascent.any(1)
         widths = (faces.upper - faces.lower)[unknown]
         scores = faces.free[unknown] * (widths > finest) * widths / sizes * steepness[unknown]
@@ -119,7 +121,8 @@ def signed_points(margins: MarginEnclosure, box: Box, budget: Budget) -> tuple[F
 
 
 def _first_faces(region: Floats) -> Faces:
-    whole = Faces(*region.T[:, None], np.ones((1, len(region)), dtype=bool), np.ones(1, np.intp))
+    lower, upper = region.T[:, None]
+    whole = Faces(lower, upper, np.ones((1, len(region)), dtype=bool), np.ones(1, np.intp))
     for axis in range(len(region)):
         parts = whole
         for _ in range(_FIRST_CUTS):
@@ -140,7 +143,9 @@ def _ahead(faces: Faces, grows: Mask) -> list[Faces]:
     return parts
 
 
-def _ascent(bounds: CellBounds, wanted: Mask, faces: Faces) -> tuple[Floats, Floats]:
+def _ascent(
+    bounds: CellBounds, wanted: Mask, faces: Faces, is_small: Mask
+) -> tuple[Floats, Floats]:
     """Per face, a direction in it along which the margins rise, or zero; and what to cut if so."""
     slopes, free = bounds.slopes(wanted & faces.free.any(1)), faces.free
     active = slopes.active & ~(bounds.values.lower[:, slopes.margins] > 0)
@@ -158,7 +163,9 @@ def _ascent(bounds: CellBounds, wanted: Mask, faces: Faces) -> tuple[Floats, Flo
     steepest = np.where(up, np.nan_to_num(np.abs(centre).sum(1)), -1).argmax(1)
     along = np.arange(free.shape[1]) == steepest[:, None]
     ascent = np.where(down.any(1, keepdims=True), -1.0 * down, along & up)
-    # One margin rises along some axis on every small face. Several may share only a slanted way.
-    if (rest := np.flatnonzero(~ascent.any(1) & (active.sum(1) > 1))).size:
+    # A slanted way leaves many faces, so one margin gets it only at a kink, where no axis will do.
+    if (
+        rest := np.flatnonzero(~ascent.any(1) & (active.sum(1) + is_small > 1) & usable.any(1))
+    ).size:
         ascent[rest] = oblique_ascent(terms[rest], active[rest], free[rest], free[rest])
     return ascent, steepness
