@@ -131,7 +131,8 @@ class Series[T: Any](ABC):
         def apply(node: Expression, arguments: list[Any]) -> Series[T]:
             return cls._apply(node, arguments) if arguments else cls([pi])
 
-        return constant.evaluate({}, lambda x: cls.line(x, 0, 0), apply).terms[0]
+        folded: Series[T] = constant.evaluate({}, lambda x: cls.line(x, 0, 0), apply)
+        return folded.terms[0]
 
 
 class BallSeries(Series[arb]):
