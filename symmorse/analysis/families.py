@@ -7,26 +7,26 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from symmorse.analysis.questions import Output, chosen_output, classifier_of
+from symmorse.analysis.questions import Output, chosen_output, classifier_of, required_scalar
 from symmorse.analysis.shortcuts import MORSE_FACTS, decision_regions_of
 from symmorse.budget import DEFAULT_SECONDS, Budget, OutOfReach, Timeout
 from symmorse.errors import InputError, at, quoted
-from symmorse.exact import Matrix, Number, float_above, float_below, rational
+from symmorse.exact import Matrix, Number, rational
 from symmorse.exact.conditions import (
     ConditionLike,
     read_assumptions,
     require_consistent,
     require_known,
 )
-from symmorse.exact.formulas import formula_text
+from symmorse.exact.formulas import formula_text, holds_at
 from symmorse.exact.rank_conditions import rank_under
 from symmorse.exact.reals import implies
 from symmorse.families.classes import class_of_diagram, common_class, in_box
-from symmorse.families.diagrams import diagram, without_cells
+from symmorse.families.diagrams import diagram, without_cells, without_critical_points
 from symmorse.families.members import critical_points_of_member, with_rational_weights
 from symmorse.families.result import Cell, CommonClass, Counts, Diagram, Stability, counts_of
 from symmorse.families.robustness import largest_stability, stability
-from symmorse.families.symbols import formulas_of, require_no_symbols, symbols_of
+from symmorse.families.symbols import formulas_of, member, require_no_symbols, symbols_of
 from symmorse.lazy import sympy
 from symmorse.morse import CriticalPoints, MorseClass, critical_points
 from symmorse.networks import (
@@ -123,9 +123,8 @@ def analyze_family(
     if given and ranges:
         require_consistent(assumptions, budget)
     _require_defined(network, assumptions, budget)
-    scalar = chosen_output(network, output)
-    if scalar is None and (ranges or radius is not None):
-        raise InputError(f"the network has {network.outputs} outputs; choose one, as in --output 0")
+    needs_scalar = ranges or radius is not None
+    scalar = required_scalar(network, output) if needs_scalar else chosen_output(network, output)
     if level is not None:
         require_no_symbols(network, "decision regions are counted for numbers only")
     distance = None if radius is None else _radius(radius, network)
@@ -135,7 +134,22 @@ def analyze_family(
     result = FamilyAnalysis(network, symbols, given, _architecture(network, ranks), ranks, checks)
     if not symbols:
         return _of_one(result, scalar, level, distance, budget)
-    return _of_many(result, scalar, ranges, assumptions, budget) if scalar else result
+    if scalar is None:
+        return result
+    fixed = _fixed_values(given, ranges)
+    rest = [part for part in (c.xreplace(fixed) for c in given) if not holds_at(part, {})]
+    return _of_many(result, member(scalar, fixed) if fixed else scalar, ranges, rest, budget)
+
+
+def _fixed_values(assumptions: Sequence[Any], ranges: Mapping[str, Any]) -> dict[Any, Any]:
+    """Those that an assumption such as b = 1 gives to symbols that do not vary."""
+    parts = (part for assumption in assumptions for part in sympy.And.make_args(assumption))
+    equations = (part.args for part in parts if isinstance(part, sympy.Eq))
+    return {
+        x: value
+        for x, value in equations
+        if x.is_Symbol and x.name not in ranges and value.is_Rational
+    }
 
 
 @isolated()
@@ -148,9 +162,7 @@ def stable_radius(
 ) -> Stability:
     """The largest radius of weights, to within a tenth, for which `analyze` proves `stable`."""
     given = load(network)
-    scalar = chosen_output(given if domain is None else given.on(domain), output)
-    if scalar is None:
-        raise InputError(f"the network has {given.outputs} outputs; choose one with output=")
+    scalar = required_scalar(given if domain is None else given.on(domain), output)
     _require_rational(scalar)
     budget = Budget.of(timeout)
     return largest_stability(critical_points(scalar, budget.share(1 / 2)), budget)
@@ -179,36 +191,28 @@ def _of_many(
     result: FamilyAnalysis,
     scalar: Network,
     ranges: dict[str, Any],
-    assumptions: Sequence[Any],
+    given: Sequence[Any],
     budget: Budget,
 ) -> FamilyAnalysis:
-    common, found = _by_theorem(result.theorems), None
-    can_search = len(ranges) == len(result.symbols) and (scalar.domain or scalar.inputs == 1)
-    if can_search and (result.assumptions or not common):
-        share = budget.share(2 / 3) if result.assumptions else budget
-        found = diagram(scalar, list(ranges), Box(ranges.values()), share)
-        if found.cells and not result.assumptions:
+    """Cells hold whatever is `given`; the common class is that of the members that meet it."""
+    common, found, names = _by_theorem(result.theorems), None, list(ranges)
+    free = [name for name in symbols_of(scalar) if name not in ranges]
+    if ranges and not free and (scalar.domain or scalar.inputs == 1) and (given or not common):
+        found = diagram(
+            scalar, names, Box(ranges.values()), budget.share(2 / 3) if given else budget
+        )
+        if found.cells and not given:
             common = class_of_diagram(found)
-    common = common or common_class(scalar, assumptions, budget, found)
+    common = common or common_class(
+        scalar, [*given, *in_box(names, ranges.values())], budget, found
+    )
     if ranges and not (found and found.cells):
-        found = _whole_ranges(scalar, ranges, result, common) or found
-    if ranges and not found:
-        free = [name for name in result.symbols if name not in ranges]
+        box = Box(ranges.values())
+        if common.morse_class == MorseClass.C1 and not given:
+            found = without_critical_points(scalar, names, box, common.verdict)
         lack = f"a range for {quoted(free[0])}" if free else "a box; give one with --domain"
-        found = without_cells(scalar, list(ranges), Box(ranges.values()), f"a diagram needs {lack}")
+        found = found or without_cells(scalar, names, box, f"a diagram needs {lack}")
     return replace(result, common=common, diagram=found)
-
-
-def _whole_ranges(
-    scalar: Network, ranges: dict[str, Any], result: FamilyAnalysis, common: CommonClass
-) -> Diagram | None:
-    """One cell, if no member in the ranges has a critical point."""
-    if common.morse_class != MorseClass.C1 or result.assumptions:
-        return None
-    box = Box(ranges.values())
-    sides = tuple((float_above(low), float_below(high)) for low, high in box.sides)
-    cell = Cell(sides, MorseClass.C1, (0,) * (scalar.inputs + 1))
-    return Diagram(scalar, tuple(ranges), box, (cell,), (), 0.0, common.verdict)
 
 
 def _ranges(vary: Ranges, symbols: Sequence[str]) -> dict[str, tuple[Fraction, Fraction]]:

@@ -6,10 +6,13 @@ from typing import Any
 import click
 
 from symmorse import analysis
+from symmorse.analysis.questions import required_scalar
+from symmorse.calculus.products import gradient_product
 from symmorse.cli import options
 from symmorse.cli.common import emit, read_network, read_point, working
 from symmorse.cli.outputs import Outputs
 from symmorse.errors import InputError
+from symmorse.report import as_latex
 
 NETWORK_FILES = "NET is a JSON, ONNX, NNet, safetensors or npz file, or example:NAME."
 
@@ -19,21 +22,14 @@ NETWORK_FILES = "NET is a JSON, ONNX, NNet, safetensors or npz file, or example:
 @options.domain
 @options.output
 @options.level
-@click.option(
-    "--through",
-    metavar="POINT",
-    multiple=True,
-    help="Give 2 or 3 times to analyse the line or plane through these points.",
-)
+@options.through
 @click.option(
     "--vary",
     metavar="NAME=LOW:HIGH",
     multiple=True,
     help="Split a symbol's range into proved cells.",
 )
-@click.option(
-    "--assume", metavar="CONDITION", multiple=True, help='A condition on symbols, as in "a**2 < 1".'
-)
+@options.assume
 @click.option("--radius", metavar="R", help="Test all networks whose weights lie within R.")
 @options.activation
 @options.timeout
@@ -84,13 +80,24 @@ def evaluate(
 @options.network
 @options.output
 @options.activation
-@click.option("--latex", is_flag=True, help="Print a LaTeX document.")
+@click.option("--product", is_flag=True, help="One product of matrices, with σ′ and σ″ unexpanded.")
+@options.latex
 @options.as_json
 def derive(
-    file: Path, output: str | None, activation: str | None, latex: bool, as_json: bool
+    file: Path,
+    output: str | None,
+    activation: str | None,
+    product: bool,
+    latex: bool,
+    as_json: bool,
 ) -> None:
     """The gradient and the Hessian, layer by layer. Weights may be symbols."""
-    result = analysis.derive(read_network(file, activation), output)
+    network = read_network(file, activation)
+    if product:
+        factors = gradient_product(required_scalar(network, output))
+        emit(as_latex(factors) if latex else factors, factors, as_json)
+        return
+    result = analysis.derive(network, output)
     if as_json:
         emit(None, {"text": result.text(), "latex": result.latex()}, as_json)
     else:

@@ -24,6 +24,15 @@ output = click.option(
 level = click.option(
     "--level", metavar="C", help="Read one output as class 0 below C and class 1 above."
 )
+through = click.option(
+    "--through",
+    metavar="POINT",
+    multiple=True,
+    help="Give 2 or 3 times to take the line or plane through these points.",
+)
+assume = click.option(
+    "--assume", metavar="CONDITION", multiple=True, help='A condition on symbols, as in "a**2 < 1".'
+)
 timeout = click.option(
     "--timeout",
     metavar="S",

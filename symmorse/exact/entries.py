@@ -24,7 +24,7 @@ LARGE = 1000
 """From this many entries on, arrays beat a Fraction per entry."""
 
 _NUMERAL = re.compile(
-    r"\s*[-+−]?(?:[\d.][\d_.]*(?:e[-+−]?[\d_]+)?(?:\s*/\s*\d+)?|nan|inf|infinity)?\s*",
+    r"\s*[-+−]?(?:[\d.][\d_.]*(?:e[-+−]?[\d_]+)?(?:\s*/\s*\d+)?|nan|inf|infinity|n/a)?\s*",
     re.IGNORECASE,
 )
 

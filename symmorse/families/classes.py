@@ -97,6 +97,9 @@ class _Family:
 
     def settled(self, known: Diagram | None) -> CommonClass:
         network, assumptions, budget = self.network, self.assumptions, self.budget
+        if not self.names:
+            only = critical_points_of_member(network, budget)
+            return CommonClass(only.morse_class, only.verdict)
         witness = satisfiable(assumptions, budget.share(1 / 4)).witness
         if witness is None:
             raise OutOfReach("the assumptions are not shown to be consistent")

@@ -19,7 +19,7 @@ from symmorse.enclosure.box_sets import as_tuples, centres, radii, rounded_outwa
 from symmorse.enclosure.layers import MAX_TAYLOR_INPUTS
 from symmorse.enclosure.rounding import quiet
 from symmorse.errors import InputError
-from symmorse.exact import Floats, Vector
+from symmorse.exact import Floats, Vector, float_above, float_below
 from symmorse.families.equations import Equations, FlowEquations, GraphEquations
 from symmorse.families.events import Marks, Space, search_events
 from symmorse.families.gaps import EventFormulas, Gaps, slopes_at_walls
@@ -29,8 +29,9 @@ from symmorse.families.line import Line, LineEquations
 from symmorse.families.members import critical_points_of_member
 from symmorse.families.result import Cause, Cell, Counts, Diagram, Gap, class_of, counts_of
 from symmorse.families.symbols import member
+from symmorse.morse.result import MorseClass
 from symmorse.networks import Box, Graph, Network, has_flow, layered
-from symmorse.verdict import Evidence, proved, undecided
+from symmorse.verdict import Evidence, Verdict, proved, undecided
 
 MOST_PARAMETERS = max(TILES_PER_SIDE)
 
@@ -63,6 +64,15 @@ def without_cells(network: Network, names: Sequence[str], ranges: Box, reason: s
     whole = as_tuples(rounded_outward(ranges)[None])[0]
     gaps = (Gap(whole[0], Cause.UNDECIDED),) if len(names) == 1 else ()
     return Diagram(network, tuple(names), ranges, (), gaps, 1.0, undecided(reason))
+
+
+def without_critical_points(
+    network: Network, names: Sequence[str], ranges: Box, verdict: Verdict
+) -> Diagram:
+    """One cell, where the verdict proves that every member in the ranges is C1."""
+    sides = tuple((float_above(low), float_below(high)) for low, high in ranges.sides)
+    cell = Cell(sides, MorseClass.C1, (0,) * (network.inputs + 1))
+    return Diagram(network, tuple(names), ranges, (cell,), (), 0.0, verdict)
 
 
 class _Family:
