@@ -1,7 +1,8 @@
 """The shape of classes and of landscapes. docs/methods/topology.md gives the methods."""
 
 from symmorse.topology.betti import betti_numbers
-from symmorse.topology.landscapes import barcode, critical_cells, extrema
+from symmorse.topology.extreme_values import extrema
+from symmorse.topology.landscapes import barcode, critical_cells
 from symmorse.topology.result import (
     Bar,
     Barcode,

@@ -1,9 +1,7 @@
-"""The extrema, the merge tree and the piecewise-linear critical cells of a scalar network."""
+"""The merge tree and the piecewise-linear critical cells of a scalar network."""
 
 from __future__ import annotations
 
-import math
-from contextlib import suppress
 from fractions import Fraction
 
 from symmorse.budget import DEFAULT_SECONDS, Budget, OutOfReach, Timeout
@@ -20,26 +18,21 @@ from symmorse.topology.result import (
     Barcode,
     Connection,
     CriticalCells,
-    Extrema,
-    Extremum,
     FacePoint,
 )
 from symmorse.topology.smooth.connections import connections, unjoined
-from symmorse.topology.smooth.extrema import smooth_extrema
 from symmorse.topology.smooth.faces import face_points
 from symmorse.topology.smooth.surface import Surface
 from symmorse.verdict import Evidence, proved, undecided
 
 _BY_VERTICES = "by Morse theory on the vertices of the linear regions"
-_FEW_INPUTS = 3
-"""With no more than this, cutting out every linear region is quicker than bounding."""
 
 
 def is_piecewise_linear(network: Network) -> bool:
     return not has_flow(network) and layered(network).is_piecewise_linear
 
 
-def _box_of(network: Network, wanted: str) -> Box:
+def box_of(network: Network, wanted: str) -> Box:
     require_scalar(network)
     if network.domain is None:
         raise InputError(
@@ -49,35 +42,9 @@ def _box_of(network: Network, wanted: str) -> Box:
 
 
 @quiet
-def extrema(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> Extrema:
-    """The least and the greatest value on the closed box, each with a point.
-
-    >>> from symmorse.networks import MLP
-    >>> found = extrema(MLP.of([[[1], [-1]], [[1, 2]]], activation="relu", domain=(-1, 3)))
-    >>> found.minimum.x, found.maximum.x, found.maximum.value
-    ((0.0,), (3.0,), (3.0, 3.0))
-    """
-    box, budget = _box_of(network, "extrema are taken"), Budget.of(timeout)
-    if linear_core(network):
-        share = budget.share(0.8 if network.inputs <= _FEW_INPUTS else 0.5)
-        with suppress(OutOfReach), budget.stopping():
-            landscape = Landscape(network, share)
-            verdict = proved("the vertices of all linear regions were compared")
-            return Extrema(network, landscape.extremum(1), landscape.extremum(-1), verdict)
-    try:
-        least, greatest, reason = smooth_extrema(Surface(network, box, budget))
-    except OutOfReach as error:
-        least = greatest = Extremum(box.centre, (-math.inf, math.inf), False)
-        reason = str(error)
-    found = proved("by branch and bound on the closed box", Evidence.ENCLOSURE)
-    verdict = found if least.tight and greatest.tight else undecided(reason)
-    return Extrema(network, least, greatest, verdict)
-
-
-@quiet
 def barcode(network: Network, timeout: Timeout = DEFAULT_SECONDS) -> Barcode:
     """Each minimum on the closed box, and the saddle at which its basin joins a deeper one."""
-    box, budget = _box_of(network, "a barcode is taken"), Budget.of(timeout)
+    box, budget = box_of(network, "a barcode is taken"), Budget.of(timeout)
     points: list[FacePoint] = []
     links: list[Connection] = []
     bars: list[Bar] = []

@@ -51,6 +51,23 @@ def test_extrema_need_no_isolated_critical_point():
     assert not barcode(valley).complete
 
 
+def test_constants_and_ridges_have_extrema():
+    constant = extrema(MLP.of([[[1, 1], [1, 1]], [[1, -1]]], domain=(-1, 1)))
+    assert constant.complete
+    assert holds(constant.maximum.value, 0)
+    ridge = extrema(MLP.of([[[1, 1, -2]] * 2, [[1, -1]]], [[1, -1], [0]], domain=(-1, 1)))
+    assert ridge.complete
+    assert ridge.maximum.value == pytest.approx([2 * math.tanh(1)] * 2)
+    assert np.dot(ridge.maximum.x, [1, 1, -2]) == pytest.approx(0, abs=1e-5)
+
+
+def test_many_inputs_get_bounds_and_a_good_point():
+    weights = np.random.default_rng(0).normal(size=(2, 100)) / 50
+    result = extrema(MLP.of([weights, [[1, 0]]], domain=(0, 1)))
+    assert not result.complete
+    assert holds(result.maximum.value, math.tanh(weights[0].clip(0).sum()) - 1e-15, 1e-9)
+
+
 def test_a_time_out_keeps_true_bounds():
     file = CASES / "morse" / "styblinski-3-32-32-tanh.json"
     for steps in (0, 100, 1000):

@@ -17,12 +17,15 @@ from symmorse.enclosure.rounding import UNIT, Ends, Mask, inflate
 from symmorse.exact import Floats
 from symmorse.morse.search.zero_tests import has_no_zero, newton_image
 from symmorse.topology.result import Extremum
+from symmorse.topology.smooth.guesses import likely_extrema
 from symmorse.topology.smooth.surface import Surface
 
 TIGHT = 1e-8
 """The gap, as a share of the largest |Φ|, at which an extremum counts as found."""
 _AIM, _FEW = 1e-11, 64
 """The gap that is sought while no more than a few boxes are left."""
+_FEW_INPUTS = 3
+"""With no more than this, the first boxes find good values by themselves."""
 _LEAST_BATCH, _MOST_BOXES = 64, 2_000_000
 
 
@@ -32,6 +35,10 @@ def smooth_extrema(surface: Surface) -> tuple[Extremum, Extremum, str]:
     reason = "the outputs cannot be enclosed more tightly"
     try:
         with surface.budget.stopping():
+            if surface.network.inputs > _FEW_INPUTS:
+                guesses = likely_extrema(surface.network, surface.region, surface.budget)
+                for search, guess in zip(searches, guesses, strict=True):
+                    search.best = surface.with_true_walls(np.stack([guess, guess], -1))
             while _advance(surface, searches):
                 surface.budget.report("bounding the extrema")
     except OutOfReach as error:
@@ -68,7 +75,7 @@ class _Search:
         self._boxes, self._floors = surface.region[None], np.array([-np.inf])
         self._scores = np.ones((1, len(surface.region)))
         """Per box and side, how much halving would help."""
-        self._best, self.ceiling = surface.region, np.inf
+        self.best, self.ceiling = surface.region, np.inf
         """A box on all of which the value is at most the ceiling."""
         self._noise = 0.0
         """The width of an enclosure at a single point."""
@@ -83,7 +90,7 @@ class _Search:
         boxes, scores = self._boxes[self._chosen], self._scores[self._chosen]
         if not len(boxes):
             return boxes
-        probes = np.stack([self._best, boxes[0]])
+        probes = np.stack([self.best, boxes[0]])
         probes = np.where(self._is_thin(probes)[..., None], probes, centres(probes)[..., None])
         while True:
             sides = scores.argmax(1)
@@ -96,7 +103,7 @@ class _Search:
         if self._sign < 0:
             values, terms = Ends(-values.upper, -values.lower), -terms
         if values.upper.min() < self.ceiling:
-            self._best, self.ceiling = boxes[values.upper.argmin()], float(values.upper.min())
+            self.best, self.ceiling = boxes[values.upper.argmin()], float(values.upper.min())
         noise = float(values.upper[-1] - values.lower[-1])
         if not np.isfinite(noise) and (radii(boxes[0]) < 1e-3 * self._surface.sizes).all():
             place = ", ".join(f"{t:.6g}" for t in centres(boxes[-1]))
@@ -148,10 +155,10 @@ class _Search:
         return thin
 
     def extremum(self, size: float) -> Extremum:
-        sides = zip(centres(self._best).tolist(), self._surface.box.sides, strict=True)
+        sides = zip(centres(self.best).tolist(), self._surface.box.sides, strict=True)
         point = [min(max(Fraction(t), low), high) for t, (low, high) in sides]
         for side, ends in enumerate((self._surface.box.lower, self._surface.box.upper)):
-            for axis in np.flatnonzero((self._best == self._surface.wall(side)).all(1)):
+            for axis in np.flatnonzero((self.best == self._surface.wall(side)).all(1)):
                 point[axis] = ends[axis]
         floor = float(self._floors.min())
         low, high = sorted((self._sign * floor, self._sign * self.ceiling))
