@@ -34,6 +34,7 @@ from symmorse.errors import InputError
 )
 @options.activation
 @options.timeout
+@options.certificate
 @options.plot
 @options.html
 @options.as_json
@@ -43,21 +44,22 @@ def topology(
     samples: Path | None,
     activation: str | None,
     timeout: float | None,
+    certificate: Path | None,
     plot: Path | None,
     html: Path | None,
     as_json: bool,
     **question: Any,
 ) -> None:
     """Betti numbers of the classes; extrema and merge tree of one output."""
-    outputs = Outputs(file, plot=plot, html=html)
-    Outputs(samples, plot=plot, html=html)
+    outputs = Outputs(file, certificate, plot, html)
+    Outputs(samples, certificate, plot, html)  # nor may they overwrite the samples
     network = read_network(file, activation)
     points = [read_point(network, text, "--through") for text in through]
     table = None if samples is None else _read_samples(samples)
     with working(timeout) as budget:
         result = shape(network, through=points, samples=table, timeout=budget, **question)
     emit(result, result, as_json)
-    outputs.write(result)
+    outputs.write(result, timeout and budget.seconds_left)
 
 
 def _read_samples(file: Path) -> Any:
