@@ -65,7 +65,9 @@ def _numbered(stem: str, count: int) -> list[str]:
 
 def _equations(network: MLP, inputs: Sequence[str], outputs: Sequence[str]) -> Iterator[str]:
     depth = sum(not layer.is_affine for layer in network.layers)
-    writer = _Writer(None if depth == 1 == network.outputs else "u")
+    first = network.layers[0]
+    has_twins = len(set(first.W.beside(first.b).rows)) < first.outputs  # they would cancel unseen
+    writer = _Writer(None if depth == 1 == network.outputs and not has_twins else "u")
     values = writer.run(network, [{name: Fraction(1)} for name in inputs])
     yield from writer.lines
     yield from (f"{name} = {_text(value)}" for name, value in zip(outputs, values, strict=True))

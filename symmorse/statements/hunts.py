@@ -29,12 +29,13 @@ from symmorse.statements.trials import Coverage, Outcome, Trial, conclusion_for,
 SCOUTED_SHARE = 0.3
 """Of a round's cases; Hypothesis draws the rest from the designs that these have found."""
 MOST_PROPOSALS = 3000
+MOST_ERRORS = 150
 SCOUTING_STEPS = 1_000_000
 ORDINARY_PROPOSALS = 30
 """The first round begins with these, so that a witness is ordinary if it can be."""
-BREEDING = {True: 0.6, False: 0.05}
-"""By whether the statement asks an engine to count."""
-SMALLER_DESIGNS = 40
+BREEDING_FOR_COUNTS, BREEDING_FOR_NETWORKS, BREEDING_FOR_POINTS = 0.6, 0.2, 0.05
+"""The share of bred cases, if the statement asks an engine to count; if not; if it is about x."""
+PLAINER_DESIGNS = 80
 MOST_SIMPLIFICATIONS = 250
 SHRINKING_STEPS = 300_000
 
@@ -143,8 +144,11 @@ class DefaultHunt(Hunt):
         self._random = Random(self.seed)
         self._choices = Choices(self._random.randint)
         self._proposals = Proposals(kinds, self.shape, _widths_in(self.theorem), self._random)
-        self._breeding = BREEDING[False]
-        designs = sorted(self._scout(), key=lambda design: design.size)
+        is_pointwise = "x" in self.theorem.conclusions[0].parameters
+        self._breeding = BREEDING_FOR_POINTS if is_pointwise else BREEDING_FOR_NETWORKS
+        admitted = sorted(self._scout(), key=lambda design: design.size)
+        fewest = min(design.restrictions for design in admitted)
+        designs = [d for d in admitted for _ in range(3 if d.restrictions == fewest else 1)]
 
         def make(draw: st.DrawFn) -> tuple[Design, Specimen]:
             choices = Choices.drawn_by(draw)
@@ -180,7 +184,8 @@ class DefaultHunt(Hunt):
                 self._screen(found)
             has_enough = boldness == 1 and self.outcomes.total() >= SCOUTED_SHARE * self.cases
             is_costly = steps - self._budget.steps_left > SCOUTING_STEPS
-            if has_enough or is_costly or self.outcomes.total() >= self.cases:
+            is_broken = len(raised.get(answered + 1, ())) > MOST_ERRORS
+            if has_enough or is_costly or is_broken or self.outcomes.total() >= self.cases:
                 break
         if errors := raised.get(answered + 1):
             # That part never gave an answer. Its own slip lies less deep than an engine's refusal.
@@ -198,10 +203,10 @@ class DefaultHunt(Hunt):
         if found.error:
             self._screen(found)
         elif self._counted(found).outcome == Outcome.FAILS:
-            self._simplify(self._on_a_smaller_design(design, specimen))
+            self._simplify(self._on_a_plainer_design(design, specimen))
             raise _Stop
         if found.notes.keys() - {score.name for score in self.theorem.scores}:
-            self._breeding = BREEDING[True]
+            self._breeding = BREEDING_FOR_COUNTS
         return found
 
     def _try_specimen(self, specimen: Specimen) -> Trial:
@@ -216,22 +221,30 @@ class DefaultHunt(Hunt):
     def _refutes(self, specimen: Specimen) -> bool:
         return self._counted(self._try_specimen(specimen)).outcome == Outcome.FAILS
 
-    def _on_a_smaller_design(self, design: Design, specimen: Specimen) -> Specimen:
+    def _on_a_plainer_design(self, design: Design, specimen: Specimen) -> Specimen:
         """A constructed point survives no change of one weight, but can be constructed again."""
-        for _ in range(SMALLER_DESIGNS):
-            smaller = self._proposals.smaller(design)
-            if smaller.size < design.size:
-                candidate = specimen_of(smaller, self._choices, breeding=0)
-                if self._refutes(candidate):
-                    design, specimen = smaller, candidate
+
+        def oddity(design: Design, specimen: Specimen) -> tuple[Any, ...]:
+            return specimen.looks_trivial, self._proposals.oddity(design)
+
+        for _ in range(PLAINER_DESIGNS):
+            other = self._proposals.plainer(design) if self._choices.chance(0.8) else design
+            candidate = specimen_of(other, self._choices, breeding=0)
+            if oddity(other, candidate) < oddity(design, specimen) and self._refutes(candidate):
+                design, specimen = other, candidate
         return specimen
+
+    def _may_replace(self, specimen: Specimen, simpler: Specimen) -> bool:
+        return (
+            self.shape.keeps(specimen, simpler) and simpler.looks_trivial <= specimen.looks_trivial
+        )
 
     def _simplify(self, specimen: Specimen) -> None:
         """After a step that keeps the witness, go on from there, and at the end start over."""
         start = 0
         while True:
             steps = enumerate(islice(specimen.simpler(), start, None), start)
-            fitting = ((k, s) for k, s in steps if self.shape.keeps(specimen, s))
+            fitting = ((k, s) for k, s in steps if self._may_replace(specimen, s))
             kept = next(((k, simpler) for k, simpler in fitting if self._refutes(simpler)), None)
             if kept is None and start == 0:
                 return

@@ -18,7 +18,12 @@ def as_drawn(specimen: Specimen, choices: Choices) -> Specimen:
     return specimen
 
 
-OF_ANY: tuple[Construction, ...] = (as_drawn, as_drawn, coincidences.levelled)
+OF_ANY: tuple[Construction, ...] = (
+    as_drawn,
+    as_drawn,
+    coincidences.levelled,
+    coincidences.cancelling,
+)
 OF_FUNCTIONS = (
     *OF_ANY,
     *(coincidences.critical, coincidences.critical, coincidences.degenerate),

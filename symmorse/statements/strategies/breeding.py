@@ -7,13 +7,13 @@ stay short binary fractions, so that the case is exactly the network that was me
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from symmorse.exact import Floats
-from symmorse.networks import Activation
+from symmorse.networks import Activation, Box
 from symmorse.statements.strategies import grids
 from symmorse.statements.strategies.choices import Choices
 from symmorse.statements.strategies.designs import Design
@@ -22,6 +22,7 @@ from symmorse.statements.strategies.specimens import Specimen
 GENERATIONS = (3, 6, 12, 24)
 POPULATION = {1: 96, 2: 32, 3: 24}
 SURVIVORS = 8
+RIDGES = 0.45
 SIZES = np.array([0, 1 / 4, 1 / 2, 1 / 2, 1, 1, 1, 3 / 2, 2, 2, 3, 4, 4, 6, 8])
 FACTORS = np.array([-2, -1, -1, -1 / 2, 1 / 2, 1, 2])
 STEPS = np.array([1 / 16, 1 / 8, 1 / 4, 1 / 4, 1 / 2, 1 / 2, 1, 1, 2])
@@ -62,21 +63,31 @@ class _Breeder:
         is_central = (np.abs(self.points) < 3).all(0) | (design.domain is not None)
         self.anchors = np.flatnonzero(is_central)
 
-    def best(self, generations: int) -> _Population:
+    def founders(self) -> _Population:
+        """Half of them are sparse, which brings sums of functions of one input within reach."""
+
+        def matrices(rows: int, columns: int) -> Any:
+            density = self.random.choice([1, 0.6], (self.count, 1, 1))
+            is_kept = self.random.random((self.count, rows, columns)) < density
+            return self._signed(SIZES, self.count, rows, columns) * is_kept
+
         shapes = self.design.shapes
-        members = _Population(
-            [self._signed(SIZES, self.count, *shape) for shape in shapes],
-            [np.zeros((self.count, rows, 1)) for rows, _ in shapes],
-        )
-        fitness = self._fitness(members, anchoring=1)
+        biases = [np.zeros((self.count, rows, 1)) for rows, _ in shapes]
+        members = _Population([matrices(*shape) for shape in shapes], biases)
+        self._outputs(members, anchoring=1)
+        return members
+
+    def best(self, members: _Population, generations: int) -> _Population:
+        """The fittest descendant, as a population of one."""
+        fitness = self._fitness(members, anchoring=0)
         for _ in range(generations):
             fittest = np.argsort(-fitness, kind="stable")[:SURVIVORS]
             parents = members[fittest]
-            children = self._mutated(parents[self.random.integers(SURVIVORS, size=self.count)])
+            children = self._mutated(parents[self.random.integers(len(fittest), size=self.count)])
             # Children come first, so that they win ties and the population drifts over plateaus.
             fitness = np.concatenate([self._fitness(children, anchoring=0.15), fitness[fittest]])
             members = children + parents
-        return members[fitness.argmax()]
+        return members[[fitness.argmax()]]
 
     def _signed(self, sizes: Floats, *shape: int) -> Any:
         return self.random.choice(np.concatenate([sizes, -sizes]), shape)
@@ -100,7 +111,7 @@ class _Breeder:
             W[...] = np.round(np.clip(W, -largest, largest) * FINEST) / FINEST
         return members
 
-    def _fitness(self, members: _Population, anchoring: float) -> Any:
+    def _outputs(self, members: _Population, anchoring: float) -> Any:
         """On the way, a share of the biases is set so that the neuron is zero at a grid point."""
         design, values = self.design, [self.points]
         weights = design.conformed(members.weights)
@@ -108,20 +119,23 @@ class _Breeder:
             a = W @ values[-1]
             is_last = k + 1 == len(weights)
             # The outputs move together, so that the classes tie at that point.
-            shape = (self.count, 1 if is_last else W.shape[1], 1)
+            shape = (len(W), 1 if is_last else W.shape[1], 1)
             there = np.take_along_axis(a, self.random.choice(self.anchors, shape), axis=2)
             unit = 2.0 ** -self.random.integers(7 if is_last else 3, size=shape)
             is_anchored = self.random.random(shape) < anchoring * (3 if is_last else 1)
             np.copyto(b, -np.round(there / unit) * unit, where=is_anchored & (np.abs(there) < 1e3))
             a = _activated(design.activations[k], a + design.conformed_bias(b))
             values.append(a + values[-2] if k in design.skips else a)
-        outputs = values[-1].reshape(self.count, design.outputs, *self.grid.shape[1:])
-        numbers = np.hstack([M.reshape(self.count, -1) for M in (*weights, *members.biases)])
+        return values[-1].reshape(-1, design.outputs, *self.grid.shape[1:])
+
+    def _fitness(self, members: _Population, anchoring: float) -> Any:
+        outputs, weights = self._outputs(members, anchoring), self.design.conformed(members.weights)
+        numbers = np.hstack([M.reshape(len(M), -1) for M in (*weights, *members.biases)])
         digits = sum((numbers * 4**k % 1 != 0).sum(1) for k in range(3)) + (numbers != 0).sum(1)
         return self.measure(outputs) * self._has_its_ranks(weights) - COST_OF_A_DIGIT * digits
 
     def _has_its_ranks(self, weights: list[Floats]) -> Any:
-        is_full = np.ones(self.count, bool)
+        is_full = np.ones(len(weights[0]), bool)
         for k, W in enumerate(weights):
             if self.design.full_rank and k != self.design.deficient_layer:
                 gram = W @ W.mT if W.shape[1] <= W.shape[2] else W.mT @ W
@@ -135,14 +149,41 @@ def _activated(sigmas: tuple[Activation, ...] | None, a: Floats) -> Any:
     return a
 
 
-def bred(design: Design, choices: Choices) -> Specimen:
-    """A network of this design in which some count is large."""
+def _bred(design: Design, choices: Choices, start: _Population | None = None) -> _Population | None:
     is_smooth = all(sigma.negative_slope in (None, 1) for sigma in design.palette)
     if not (measures := grids.measures(design.inputs, design.outputs, is_smooth)):
-        return design.plain(choices)
+        return start
     # In two parts, since Hypothesis favours the small numbers of a long range.
     seed = 100 * choices.integer(0, 99) + choices.integer(0, 99)
+    breeder = _Breeder(design, choices.pick(measures), seed)
     with np.errstate(all="ignore"):
-        best = _Breeder(design, choices.pick(measures), seed).best(choices.pick(GENERATIONS))
-    biases = [design.conformed_bias(b) for b in best.biases]
-    return design.specimen(design.conformed(best.weights), biases, choices)
+        return breeder.best(start or breeder.founders(), choices.pick(GENERATIONS))
+
+
+def _ridge(design: Design, choices: Choices) -> _Population | None:
+    """Bred along the first input alone, where large counts are far easier to find.
+
+    For full rank, the other inputs get a neuron each, which nothing reads yet.
+    """
+    others = design.inputs - 1
+    spare = others if design.full_rank and design.hidden[0] > design.inputs else 0
+    hidden = design.hidden[0] - spare, *design.hidden[1:]
+    box = design.domain and Box(design.domain.sides[:1])
+    if line := _bred(replace(design, inputs=1, hidden=hidden, box=box, full_rank=False), choices):
+        line.weights[0] = np.pad(line.weights[0], [(0, 0), (0, spare), (0, others)])
+        line.weights[0][0, hidden[0] :, 1:] = np.eye(spare, others)
+        line.biases[0] = np.pad(line.biases[0], [(0, 0), (0, spare), (0, 0)])
+        line.weights[1] = np.pad(line.weights[1], [(0, 0), (0, 0), (0, spare)])
+    return line
+
+
+def bred(design: Design, choices: Choices) -> Specimen:
+    """A network of this design in which some count is large."""
+    has_ridge = design.inputs > 1 and design.hidden and not design.skips
+    best = _ridge(design, choices) if has_ridge and choices.chance(RIDGES) else None
+    if best is None or (design.full_rank and choices.chance(0.7)):
+        best = _bred(design, choices, best)
+    if best is None:
+        return design.plain(choices)
+    biases = [design.conformed_bias(b[0]) for b in best.biases]
+    return design.specimen(design.conformed([W[0] for W in best.weights]), biases, choices)

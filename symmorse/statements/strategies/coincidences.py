@@ -158,6 +158,17 @@ def repeated(specimen: Specimen, choices: Choices) -> Specimen:
     return specimen.with_layer(k + 1, Layer(W, after.b, after.activations))
 
 
+def cancelling(specimen: Specimen, choices: Choices) -> Specimen:
+    """A row of one matrix is orthogonal to the columns of the one before: a product loses rank."""
+    layers = specimen.layers
+    roomy = [k for k, layer in enumerate(layers[:-1], 1) if layer.W.rank() < layer.outputs]
+    if not roomy:
+        return specimen
+    layer = layers[k := choices.pick(roomy)]
+    W = Matrix([orthogonal_row(layers[k - 1].W, choices), *layer.W.rows[1:]])
+    return specimen.with_layer(k, Layer(W, layer.b, layer.activations))
+
+
 def tied(specimen: Specimen, choices: Choices) -> Specimen:
     """All outputs are zero at the point, so that the classes meet there."""
     is_linear = all(s.negative_slope is not None for k in specimen.layers for s in k.sigmas)

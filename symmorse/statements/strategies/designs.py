@@ -123,6 +123,12 @@ class Design:
     def size(self) -> int:
         return sum(rows * columns for rows, columns in self.shapes)
 
+    @property
+    def restrictions(self) -> int:
+        """How many of its traits confine the weights to a special set."""
+        kinds = self.pattern != Pattern.ANY, self.biases != Biases.ANY
+        return sum(kinds) + (self.bound is not None) + (self.deficient is not None)
+
     @cached_property
     def skips(self) -> frozenset[int]:
         closing = range(2 if self.states else 1, len(self.shapes) - 1, 2)

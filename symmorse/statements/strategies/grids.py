@@ -15,6 +15,8 @@ NOISE = 1e-7
 """A difference below this is taken for rounding, or for a saturated tail."""
 SHIFT = 0.0137
 """Keeps the grid off the kinks and the centres of symmetry, which have short coordinates."""
+CORE = 2
+"""Half of each axis of a grid on the whole space lies within this distance."""
 HINT = 0.05
 """The worth of something that often comes before a higher count, and so breaks ties."""
 
@@ -25,13 +27,15 @@ Measure = Callable[[Floats], Floats]
 def grid(inputs: int, domain: Box | None, reach: float) -> Floats:
     """Coordinates of shape (inputs, *grid). Without a domain they thin out towards the reach."""
     steps = np.linspace(-1, 1, POINTS_PER_AXIS[inputs])
+    cube = np.stack(np.meshgrid(*[steps] * inputs, indexing="ij"))
     if domain is None:
-        core = 2.5 if inputs > 1 else 1.5
-        axes = [core * np.tan(steps * np.arctan(reach / core)) + SHIFT] * inputs
-    else:
-        inside = (steps * (1 - SHIFT) + SHIFT / 2 + 1) / 2
-        axes = [float(low) + inside * float(high - low) for low, high in domain.sides]
-    return np.stack(np.meshgrid(*axes, indexing="ij"))
+        # Stretched along rays, so that far out the directions are still evenly covered.
+        radius = np.maximum(np.abs(cube).max(0), NOISE)
+        return cube / radius * CORE * np.tan(radius * np.arctan(reach / CORE)) + SHIFT
+    low, high = (
+        np.array(end, float).reshape(-1, *[1] * inputs) for end in (domain.lower, domain.upper)
+    )
+    return low + (high - low) * (cube * (1 - SHIFT) + SHIFT / 2 + 1) / 2
 
 
 def _sign_changes(slopes: Floats) -> tuple[Any, Any]:
@@ -84,25 +88,39 @@ def _counting(*weights: float) -> Measure:
     return measure
 
 
+def _margins(outputs: Floats) -> Any:
+    """Each output less the largest of the others."""
+    if outputs.shape[1] == 2:
+        return outputs - outputs[:, ::-1]
+    *_, second, first = np.split(np.sort(outputs, axis=1), outputs.shape[1], axis=1)
+    return outputs - np.where(outputs == first, second, first)
+
+
 def _pieces(outputs: Floats) -> tuple[Any, Any]:
     """Per network and class, the components, and those of them that keep off the grid's rim.
 
-    A component counts only if it has an inner point, since a thin wedge falls apart on a grid.
+    Evolution would exploit any miscount. A thin wedge falls apart on a grid, so a component needs
+    an inner point. A thin bridge slips through, so one is assumed along a crest of the margin
+    that could reach zero between two points.
     """
     from scipy import ndimage
 
     count, classes, *sides = outputs.shape
-    ranked = np.sort(outputs, axis=1) if classes > 2 else None
-    second = outputs.min(1, keepdims=True) if ranked is None else ranked[:, -2:-1]
-    wins = (outputs > second + NOISE).reshape(count * classes, *sides)
-    touching = np.zeros((3,) * wins.ndim, bool)
-    touching[1] = True
-    labels, total = ndimage.label(wins, touching)
-    inner, rim = wins.copy(), np.zeros(total + 1, bool)
+    margins = _margins(outputs).reshape(count * classes, *sides)
+    wins = margins > NOISE
+    inner, possible = wins.copy(), wins.copy()
     for axis in range(1, wins.ndim):
-        kept, seen = np.moveaxis(inner, axis, 0), np.moveaxis(wins, axis, 0)
+        m, seen, kept, bridged = (np.moveaxis(a, axis, 0) for a in (margins, wins, inner, possible))
         kept[1:] &= seen[:-1]
         kept[:-1] &= seen[1:]
+        left, right = m[1:-1] - m[:-2], m[1:-1] - m[2:]
+        is_crest = np.minimum(left, right) >= 0
+        bridged[1:-1] |= is_crest & (m[1:-1] + np.maximum(left, right) > NOISE)
+    touching = np.zeros((3,) * wins.ndim, bool)
+    touching[1] = True
+    labels, total = ndimage.label(possible, touching)
+    rim = np.zeros(total + 1, bool)
+    for axis in range(1, wins.ndim):
         rim[np.take(labels, [0, -1], axis)] = True
     owner = np.full(total + 1, len(wins))
     owner[labels[inner]] = np.nonzero(inner)[0]

@@ -64,7 +64,7 @@ def checked_widths(widths: Sequence[int], least: int) -> tuple[int, ...]:
 
 def _network(design: Design, full_rank: bool | None, choices: Choices) -> Any:
     deficient = choices.integer(0, len(design.shapes) - 1) if full_rank is False else None
-    is_mended = not choices.chance(0.3) if full_rank is None else True
+    is_mended = not choices.chance(0.4) if full_rank is None else True
     design = replace(design, full_rank=is_mended, deficient=deficient)
     # A construction could give the deficient matrix its rank back.
     return (

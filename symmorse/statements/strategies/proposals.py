@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from random import Random
+from typing import Any
 
 from symmorse.networks import MLP, Activation, Graph, NeuralODE, activation
 from symmorse.statements.strategies.designs import Biases, Design, Field, Form, Pattern, Scope
@@ -30,6 +31,12 @@ UNUSUAL = (
 THIN = (Fraction(-1, 8), Fraction(1, 8))
 BOXES = (((-1, 1),), ((-2, 2),), ((-4, 4),), ((0, 1),), ((-4, 4), THIN), ((-4, 4), (-1, 1)))
 FIELDS = (*[Field.SHEAR] * 4, *[Field.TRIANGULAR] * 3, *Field)
+UNRESTRICTED: list[tuple[str, Any]] = [
+    ("pattern", Pattern.ANY),
+    ("biases", Biases.ANY),
+    ("bound", None),
+    ("deficient", None),
+]
 TRAITS = tuple(trait.name for trait in fields(Design))
 
 
@@ -59,7 +66,7 @@ class Shape:
     def keeps(self, specimen: Specimen, simpler: Specimen) -> bool:
         """Whether a simplification leaves alone what is fixed."""
         pairs = list(zip(specimen.layers, simpler.layers, strict=True))
-        if self.widths and any(old.outputs != new.outputs for old, new in pairs):
+        if self.widths and any(old.W.shape != new.W.shape for old, new in pairs):
             return False
         used = {sigma for layer in simpler.layers for sigma in layer.activations or ()}
         return not self.activations or used <= set(self.activations)
@@ -85,7 +92,11 @@ class Proposals:
         kind = pick(self.kinds)
         inputs = rarely(0.2, [3, 3, 3, 4, 5], pick([1, 2]))
         outputs = rarely(0.15, [3, 3, 4], pick([1, 1, 2]))
-        depth = rarely(0.45, [2, 2, 2, 2, 3, 3, 4], 1)
+        if kind is MLP:
+            form = rarely(0.25, [Form.BLOCKS, Form.BLOCKS, Form.ACTIVATED], Form.DENSE)
+        else:
+            form = Form.RESIDUAL if kind is Graph else Form.FLOW
+        depth = 3 if form == Form.BLOCKS else rarely(0.45, [2, 2, 2, 2, 3, 3, 4], 1)
         hidden = [rarely(0.3, [4, 4, 4, 5, 5, 6, 8], pick([1, 2, 2, 3, 3])) for _ in range(depth)]
         alike = [sorted(hidden, reverse=True), hidden[:1] * depth, [inputs] * depth]
         hidden = rarely(0.3, alike, hidden)
@@ -95,10 +106,6 @@ class Proposals:
         if self.hints and random.random() < 0.5:
             inputs, *hidden, outputs = pick(self.hints)
             states = hidden[0] if kind is NeuralODE else None
-        if kind is MLP:
-            form = rarely(0.2, [Form.BLOCKS, Form.BLOCKS, Form.ACTIVATED], Form.DENSE)
-        else:
-            form = Form.RESIDUAL if kind is Graph else Form.FLOW
         ordinary = self.ordinary[outputs == 1 or kind is NeuralODE]
         colours = rarely(0.25, [2], 1)
         design = Design(
@@ -113,7 +120,7 @@ class Proposals:
             scope=pick([*Scope, Scope.ALL]),
             bound=rarely(0.15, [1, 1, 1 / 2, 1 / 4, 2], None),
             biases=rarely(0.25, [*Biases, Biases.ZERO, Biases.ZERO], Biases.ANY),
-            full_rank=rarely(0.1, [False], True),
+            full_rank=rarely(0.25, [False], True),
             deficient=rarely(0.2, range(6), None),
             box=rarely(0.4, BOXES, None),
             field=rarely(1, FIELDS, pick([Field.SHEAR, Field.TRIANGULAR])),
@@ -124,18 +131,28 @@ class Proposals:
         """The design with a few traits of a fresh one, which is of the same kind of network."""
         other = self.fresh(boldness)
         traits = self.random.sample(TRAITS, self.random.choice([2, 4, 6]))
+        if self.random.random() < 0.5:  # or else restrictions would pile up that nothing asks for
+            design = replace(design, **dict(self.random.sample(UNRESTRICTED, 3)))
         if {design.form, other.form} & {Form.RESIDUAL, Form.FLOW}:
             traits = [trait for trait in traits if trait != "form"]
         return replace(design, **{trait: getattr(other, trait) for trait in traits})
 
-    def smaller(self, design: Design) -> Design:
-        """The design with a layer, an input, a state or some neurons fewer, if it has any."""
-        pick, hidden = self.random.choice, design.hidden
-        smaller = replace(
+    def plainer(self, design: Design) -> Design:
+        """The design with some neurons, layers or inputs fewer, and some traits ordinary."""
+        pick, ordinary = self.random.choice, self.fresh(boldness=0)
+        hidden = design.hidden[: pick([1, 2, None])]
+        traits = self.random.sample(["palette", "pattern", "bound", "deficient", "box", "field"], 3)
+        plainer = replace(
             design,
-            inputs=max(1, design.inputs - pick([0, 1])),
-            hidden=tuple(max(1, width - pick([0, 1, 2])) for width in hidden[: pick([1, None])]),
+            inputs=pick([1, max(1, design.inputs - 1), design.inputs]),
+            hidden=tuple(max(1, width - pick([0, 0, 1, 2])) for width in hidden),
             outputs=min(design.outputs, pick([2, design.outputs])),
             states=design.states and max(1, design.states - pick([0, 1])),
+            **{trait: getattr(ordinary, trait) for trait in traits},
         )
-        return self.shape.imposed_on(smaller, self.random)
+        return self.shape.imposed_on(plainer, self.random)
+
+    def oddity(self, design: Design) -> tuple[bool, int, bool]:
+        """Smaller for a design that makes a more telling witness."""
+        usual = {sigma for sigmas in self.ordinary.values() for sigma in sigmas}
+        return not usual.issuperset(design.palette), design.size, design.box is not None

@@ -8,9 +8,23 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from symmorse.exact import Matrix, Vector
-from symmorse.networks import MLP, RELU, TANH, Box, Graph, Input, Layer, Network, NeuralODE
-from symmorse.networks.operations import Node
+from symmorse.networks import (
+    MLP,
+    RELU,
+    TANH,
+    Box,
+    Graph,
+    Input,
+    Layer,
+    Network,
+    NeuralODE,
+    Node,
+    layered,
+)
+from symmorse.networks.walk import estimates
 
 
 class Term(NamedTuple):
@@ -54,6 +68,17 @@ class Specimen:
             values.append(values[-2] + value if k in self.skips else value)
         return Graph(values[-1], self.domain)
 
+    @cached_property
+    def looks_trivial(self) -> bool:
+        """Whether it has no field, or the same value at a few points. A witness should not."""
+        if self.field is not None:
+            return not self.field or any(layer.W.is_zero for layer in self.layers)
+        x = np.array(self.points[0], float)[:, None]
+        around = x + np.random.default_rng(0).normal(scale=3, size=(len(x), 16))
+        with np.errstate(all="ignore"):
+            *_, (_, values) = estimates(layered(self.network).layers, around)
+            return bool(np.ptp(values, axis=1).max() < 1e-12)
+
     def with_layer(self, k: int, layer: Layer) -> Specimen:
         return replace(self, layers=(*self.layers[:k], layer, *self.layers[k + 1 :]))
 
@@ -62,6 +87,7 @@ class Specimen:
         if self.domain is not None:
             yield replace(self, domain=None)
         yield from self._with_a_neuron_fewer()
+        yield from self._with_an_input_fewer()
         if isinstance(self.field, tuple):
             for k, term in enumerate(self.field):
                 for factor in _simpler_numbers(term.factor):
@@ -83,6 +109,18 @@ class Specimen:
                 narrower = Layer(layer.W.select(kept), layer.b.select(kept), sigmas)
                 reader = Layer(after.W.select(columns=kept), after.b, after.activations)
                 yield self.with_layer(k, narrower).with_layer(k + 1, reader)
+
+    def _with_an_input_fewer(self) -> Iterator[Specimen]:
+        """That input is held at its value in the first point."""
+        first, x = self.layers[0], self.points[0]
+        for gone in range(first.inputs if first.inputs > 1 and 1 not in self.skips else 0):
+            kept = [j for j in range(first.inputs) if j != gone]
+            b = first.b + first.W.select(columns=[gone]) * x[gone]
+            yield replace(
+                self.with_layer(0, Layer(first.W.select(columns=kept), b, first.activations)),
+                domain=self.domain and Box(self.domain.sides[j] for j in kept),
+                points=tuple(tuple(point[j] for j in kept) for point in self.points),
+            )
 
     def _moved_to_the_origin(self) -> Specimen:
         x, first = self.points[0], self.layers[0]
