@@ -14,8 +14,9 @@ from symmorse.errors import InputError
 from symmorse.networks import ActivationLike
 from symmorse.parallel import finished
 from symmorse.runtime import isolated
-from symmorse.statements.hunts import DefaultHunt, Hunt
+from symmorse.statements.hunts import Hunt
 from symmorse.statements.ledger import attach_cases
+from symmorse.statements.scouting import DefaultHunt
 from symmorse.statements.strategies.networks import as_activations, checked_widths
 from symmorse.statements.strategies.proposals import Shape
 from symmorse.statements.theorem import Case, Theorem

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -48,6 +49,12 @@ class Trial:
     """What the engines counted, and the scores."""
     error: Exception | None = None
     """What that part raised."""
+
+    @property
+    def heights(self) -> dict[str, float]:
+        """The notes to climb on: every score, and the counts that are more than every case has."""
+        numbers = {name: n for name, n in self.notes.items() if not isinstance(n, str)}
+        return {k: n for k, n in numbers.items() if (n > 1 if type(n) is int else math.isfinite(n))}
 
     @property
     def progress(self) -> tuple[int, bool]:

@@ -7,18 +7,22 @@ Further arguments keep only the statements whose names contain one of them.
 """
 
 import argparse
+import signal
 import statistics
 import time
 from importlib import import_module
 
-from symmorse import Budget, Standing, ledger, search
+from symmorse import Standing, ledger, search
 
 
 def measured(theorem, without, seed, options):
     """The CPU seconds to a shrunk witness, or None."""
     start = time.process_time()
-    limit = Budget(options.seconds)
-    result = search(theorem, without, seed, options.cases, limit, use_stored=False)
+    # A limit in CPU time, which arrives as Ctrl-C does, means the same on a busy machine.
+    signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_VIRTUAL, options.seconds)
+    result = search(theorem, without, seed, options.cases, use_stored=False)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     seconds = time.process_time() - start
     is_found = result.counterexample is not None
     cases = result.tested + result.skipped + result.undecided + result.unrefuted
@@ -41,7 +45,7 @@ def main():
     parser.add_argument("names", nargs="*")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--cases", type=int)
-    parser.add_argument("--seconds", type=float, default=60, help="The limit of one search.")
+    parser.add_argument("--seconds", type=float, default=60, help="CPU seconds for one search.")
     options = parser.parse_args()
     times = []
     for theorem, without in targets(options.which):

@@ -21,6 +21,8 @@ from symmorse.statements.strategies.specimens import Specimen
 
 GENERATIONS = (3, 6, 12, 24)
 POPULATION = {1: 96, 2: 32, 3: 24}
+PATIENCE = 7
+"""Breeding ends after so many generations without a gain."""
 SURVIVORS = 8
 RIDGES = 0.45
 SIZES = np.array([0, 1 / 4, 1 / 2, 1 / 2, 1, 1, 1, 3 / 2, 2, 2, 3, 4, 4, 6, 8])
@@ -80,13 +82,17 @@ class _Breeder:
     def best(self, members: _Population, generations: int) -> _Population:
         """The fittest descendant, as a population of one."""
         fitness = self._fitness(members, anchoring=0)
+        records = [fitness.max()]
         for _ in range(generations):
+            if len(records) > PATIENCE and records[-1] < records[-1 - PATIENCE] + grids.HINT / 2:
+                break
             fittest = np.argsort(-fitness, kind="stable")[:SURVIVORS]
             parents = members[fittest]
             children = self._mutated(parents[self.random.integers(len(fittest), size=self.count)])
             # Children come first, so that they win ties and the population drifts over plateaus.
             fitness = np.concatenate([self._fitness(children, anchoring=0.15), fitness[fittest]])
             members = children + parents
+            records.append(fitness.max())
         return members[[fitness.argmax()]]
 
     def _signed(self, sizes: Floats, *shape: int) -> Any:

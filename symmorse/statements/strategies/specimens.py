@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symmorse.exact import Matrix, Vector
+from symmorse.exact import Vector
 from symmorse.networks import (
     MLP,
     RELU,
@@ -25,6 +25,10 @@ from symmorse.networks import (
     layered,
 )
 from symmorse.networks.walk import estimates
+from symmorse.statements.strategies.choices import Choices
+
+NUDGES = tuple(Fraction(1, 2**k) for k in (0, 0, 1, 1, 2, 3, 4))
+SCALINGS = (Fraction(2), Fraction(1, 2), Fraction(-1))
 
 
 class Term(NamedTuple):
@@ -82,6 +86,23 @@ class Specimen:
     def with_layer(self, k: int, layer: Layer) -> Specimen:
         return replace(self, layers=(*self.layers[:k], layer, *self.layers[k + 1 :]))
 
+    def nudged(self, choices: Choices) -> Specimen:
+        """With a weight, a bias or a coordinate of a point moved a little, or several."""
+        step = choices.pick(NUDGES) * choices.pick([1, -1])
+        if choices.chance(0.2):
+            k, axis = choices.integer(0, 1), choices.integer(0, len(self.points[0]) - 1)
+            point = tuple(t + step * (j == axis) for j, t in enumerate(self.points[k]))
+            is_inside = self.domain is None or point in self.domain
+            points = (*self.points[:k], point, *self.points[k + 1 :])
+            moved = replace(self, points=points) if is_inside else self
+        else:
+            layer = self.layers[k := choices.integer(0, len(self.layers) - 1)]
+            i, j = choices.integer(0, layer.outputs - 1), choices.integer(0, layer.inputs)
+            entry = layer.W.beside(layer.b)[i, j]
+            number = entry + step if choices.chance(0.75) else entry * choices.pick(SCALINGS)
+            moved = self.with_layer(k, _with_entry(layer, i, j, number))
+        return moved.nudged(choices) if choices.chance(0.4) else moved
+
     def simpler(self) -> Iterator[Specimen]:
         """Specimens that are one step simpler, the largest steps first."""
         if self.domain is not None:
@@ -134,13 +155,16 @@ def _simpler_layers(layer: Layer) -> Iterator[Layer]:
         yield Layer(layer.W, layer.b, RELU if layer.sigmas[0].negative_slope else TANH)
     if not layer.b.is_zero:
         yield Layer(layer.W, None, layer.activations)
-    table = layer.W.beside(layer.b).rows
-    for i, row in enumerate(table):
+    for i, row in enumerate(layer.W.beside(layer.b).rows):
         for j, entry in enumerate(row):
-            for number in _simpler_numbers(entry):
-                changed = Matrix([*table[:i], (*row[:j], number, *row[j + 1 :]), *table[i + 1 :]])
-                W, b = changed.select(columns=range(layer.inputs)), changed.T.rows[-1]
-                yield Layer(W, b, layer.activations)
+            yield from (_with_entry(layer, i, j, number) for number in _simpler_numbers(entry))
+
+
+def _with_entry(layer: Layer, i: int, j: int, number: Fraction) -> Layer:
+    """The bias counts as the last column."""
+    table = [[*row] for row in layer.W.beside(layer.b).rows]
+    table[i][j] = number
+    return Layer([row[:-1] for row in table], [row[-1] for row in table], layer.activations)
 
 
 def _simpler_numbers(number: Fraction) -> list[Fraction]:
