@@ -28,8 +28,8 @@ SCOUTED_FOR_A_SCORE = 0.25
 MOST_PROPOSALS = 3000
 MOST_ERRORS = 150
 SCOUTING_STEPS = 2_000_000
-ORDINARY_PROPOSALS = 20
-"""The first round begins with these, so that a witness is ordinary if it can be."""
+ORDINARY = 0.1
+"""The first round begins with this share of ordinary designs, which make better witnesses."""
 BREEDING_FOR_COUNTS, BREEDING_FOR_NETWORKS, BREEDING_FOR_POINTS = 0.6, 0.2, 0.05
 """The share of bred cases, if the statement asks an engine to count; if not; if it is about x."""
 PLAINER_DESIGNS = 60
@@ -100,7 +100,9 @@ class DefaultHunt(Hunt):
         share = SCOUTED_FOR_A_SCORE if self.theorem.scores else SCOUTED
         farthest, errors, steps = (-1, False), _Errors(), self._budget.steps_left
         for number in range(MOST_PROPOSALS):
-            boldness = min(1, max(0, number / ORDINARY_PROPOSALS - 1)) if self.number == 0 else 1
+            boldness = (
+                min(1, max(0, number / (ORDINARY * self.cases) - 1)) if self.number == 0 else 1
+            )
             design = self._proposal(boldness)
             specimen = specimen_of(design, self._choices, breeding=0)
             errors.record(found := self._try_specimen(specimen))
