@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from symmorse.analysis import Analysis
 from symmorse.analysis.shape import Shape
 from symmorse.regions.result import DecisionRegions
+from symmorse.topology import CriticalCells
 
 
 def in_words(result: Analysis) -> Iterator[str]:
@@ -30,6 +31,11 @@ def counts_in_words(found: DecisionRegions) -> str:
     return f"the classes have {', '.join(bounds)} components"
 
 
+def cells_in_words(found: CriticalCells | None) -> Iterator[str]:
+    if found and found.complete:
+        yield f"the number of critical cells is {len(found.cells)}"
+
+
 def shape_in_words(result: Shape) -> Iterator[str]:
     """All but the extrema, and the Betti numbers if they are complete."""
     if (betti := result.betti_numbers) and not betti.complete:
@@ -42,7 +48,6 @@ def shape_in_words(result: Shape) -> Iterator[str]:
         yield f"the number of bars in the barcode is {len(result.barcode.bars)}"
     elif result.barcode and result.barcode.connections:
         yield f"the number of saddles shown to join minima is {len(result.barcode.connections)}"
-    if result.critical_cells and result.critical_cells.complete:
-        yield f"the number of critical cells is {len(result.critical_cells.cells)}"
+    yield from cells_in_words(result.critical_cells)
     if result.sample_groups:
         yield f"the number of groups of samples is {len(result.sample_groups.groups)}"

@@ -16,7 +16,7 @@ from itertools import chain
 from symmorse import regions
 from symmorse.analysis import Analysis
 from symmorse.analysis.shape import Shape
-from symmorse.budget import Budget, Timeout
+from symmorse.budget import Budget, OutOfReach, Timeout
 from symmorse.certificates.checker.claim import Known, Subject
 from symmorse.certificates.checker.critical import Isolated
 from symmorse.certificates.checker.outcomes import Clock, Outcome, UndecidedError
@@ -40,7 +40,7 @@ from symmorse.certificates.data import (
     vector_data,
 )
 from symmorse.certificates.points import point_evidence
-from symmorse.certificates.words import counts_in_words, in_words, shape_in_words
+from symmorse.certificates.words import cells_in_words, counts_in_words, in_words, shape_in_words
 from symmorse.errors import InputError
 from symmorse.exact.blocks import monotone_block
 from symmorse.files import PathLike, write_text
@@ -68,6 +68,7 @@ Result = Analysis | Shape | SearchResult | DecisionPath
 
 DEFAULT_SECONDS = 300.0
 MOST_FACTORED_WEIGHTS = 10_000
+NO_METHOD = "the checker has no method for it"
 NO_FLOWS = "the checker does not integrate neural ODEs"
 
 
@@ -124,9 +125,10 @@ class _BudgetClock(Clock):
         self._budget = budget
 
     def tick(self) -> None:
-        self._budget.spend()
-        if self._budget.exhausted:
-            raise UndecidedError(self._budget.reason)
+        try:
+            self._budget.charge()
+        except OutOfReach as error:
+            raise UndecidedError(str(error)) from None
 
 
 class _Writer:
@@ -150,12 +152,10 @@ class _Writer:
 
     def _attempt(self, claim: str, build: Callable[[], Data]) -> Data:
         try:
-            return build()
-        except (UndecidedError, InputError) as error:  # The format may not hold a number.
+            with self.budget.stopping():
+                return build()
+        except (UndecidedError, OutOfReach, InputError) as error:  # A number may be too long.
             return unchecked(claim, str(error))
-        except KeyboardInterrupt:
-            self.budget.interrupt()
-            return unchecked(claim, self.budget.reason)
 
     def analysis(self, result: Analysis) -> Iterator[Data]:
         is_branched = isinstance(as_written(result.network), Graph)
@@ -175,6 +175,7 @@ class _Writer:
             yield {"kind": "linear_regions", "count": result.linear_regions}
         if result.regions:
             yield from self._components(result.regions)
+        yield from (unchecked(claim, NO_METHOD) for claim in cells_in_words(result.critical_cells))
         if result.constant is not None:
             yield {"kind": "constant", "constant": result.constant}
         if result.morse_class:
@@ -290,7 +291,7 @@ class _Writer:
             words = f"the {which} lies in {list(found.value)}"
             yield self._attempt(words, partial(self._extremum, which, found))
         for claim in shape_in_words(result):
-            yield unchecked(claim, "the checker has no method for it")
+            yield unchecked(claim, NO_METHOD)
 
     def _require_layers(self) -> None:
         if self.has_flow:

@@ -6,10 +6,10 @@ from math import lcm
 
 from flint import fmpq
 
-from symmorse.certificates.checker.activations import IDENTITY, Activation
 from symmorse.certificates.checker.claim import Subject
 from symmorse.certificates.checker.network import Box, Layer, Network
 from symmorse.certificates.checker.outcomes import UndecidedError
+from symmorse.certificates.coq.activations import in_coq
 
 LIBRARY = (
     *("networks", "derivatives", "ranks", "pyramids", "intervals", "curves"),
@@ -59,19 +59,10 @@ def denominator(layer: Layer) -> fmpq:
     return fmpq(lcm(*{int(entry.q) for entry in (*layer.W.entries(), *layer.b.entries())}))
 
 
-def _activation(sigma: Activation) -> str:
-    if sigma.formula:
-        raise UndecidedError("Coq has only tanh, sigmoid, softplus, ELU and (leaky) ReLU here")
-    if sigma == IDENTITY:
-        return "Identity"
-    family = {"linear": "Leaky", "elu": "Elu"}.get(sigma.name)
-    return f"({family} {rational(sigma.alpha)})" if family else sigma.name.capitalize()
-
-
 def layer_text(layer: Layer, indent: str = "  ") -> str:
     scale = denominator(layer)
     neurons = (
-        f"\n{indent}Neuron {_activation(sigma)} {listed(w * scale for w in row)}%Z ({b * scale})"
+        f"\n{indent}Neuron {in_coq(sigma)} {listed(w * scale for w in row)}%Z ({b * scale})"
         for sigma, row, b in zip(layer.sigmas, layer.rows, layer.b.entries(), strict=True)
     )
     return f"Layer {scale} {listed(neurons, ';')}"

@@ -15,12 +15,12 @@ import numpy as np
 from flint import arb, fmpq, fmpq_mat
 
 from symmorse import networks
-from symmorse.certificates.checker.activations import Activation
 from symmorse.certificates.checker.cells import Subdivision, cells, margins, walls
 from symmorse.certificates.checker.cones import Row, dot, inequalities, negated
 from symmorse.certificates.checker.network import Layer, Network, column
 from symmorse.certificates.checker.outcomes import Clock, UndecidedError
 from symmorse.certificates.checker.reading import Vector
+from symmorse.certificates.coq.activations import in_files
 from symmorse.certificates.coq.bisection import Rehearsal
 from symmorse.enclosure.boxes import BoxEnclosure
 from symmorse.enclosure.rounding import Ball
@@ -87,12 +87,8 @@ def _edge(wall: Wall, limits: Sequence[Row]) -> Edge | None:
 
 
 def _as_mlp(network: Network) -> networks.MLP:
-    def described(sigma: Activation) -> object:
-        family = {"linear": "leaky_relu", "elu": "elu"}.get(sigma.name)
-        return {"name": family, "alpha": sigma.alpha} if family else sigma.name
-
     return networks.MLP(
-        networks.Layer(k.W, k.b.entries(), [*map(described, k.sigmas)]) for k in network.layers
+        networks.Layer(k.W, k.b.entries(), [*map(in_files, k.sigmas)]) for k in network.layers
     )
 
 

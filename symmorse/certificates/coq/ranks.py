@@ -4,6 +4,7 @@ from flint import fmpq_mat, fmpz, fmpz_mat
 
 from symmorse.certificates.checker.network import Layer
 from symmorse.certificates.checker.outcomes import UndecidedError
+from symmorse.certificates.coq.activations import is_in_coq
 from symmorse.certificates.coq.document import Document, denominator, listed
 
 MOST_INVERSE_BITS = 11_000_000
@@ -41,7 +42,7 @@ def full_rank(document: Document, number: int) -> str:
     layer, name = document.subject.layered.layers[number - 1], f"layer{number}"
     if not layer.has_full_rank:
         raise UndecidedError("only full rank is exported")
-    if any(sigma.formula for sigma in layer.sigmas):
+    if not all(map(is_in_coq, layer.sigmas)):
         layer, name = Layer(layer.W, layer.b), f"affine_part{number}"
     lemma = _full_rank(name, layer)
     document.layer(name, layer)
