@@ -155,8 +155,7 @@ class Cover:
             (box, model), near, halvings, depth, share = waiting.pop()
             if depth > min(MOST_CUTS_PER_INPUT * len(box), MOST_CUTS_DEEP - 1):
                 raise UndecidedError("the gradient is too close to zero on a tiny box")
-            holding = (["point", k] for k in near if is_inside(box, self.points[k].around))
-            step = next(holding, None) or (self._model_step(model) if model else None)
+            step = self._point_step(box, near) or (self._model_step(model) if model else None)
             if step is None and not halvings:
                 yield ["expand"]
                 model = expansion.gradient(box)
@@ -181,6 +180,9 @@ class Cover:
             np.abs(rough.terms).sum() + np.abs(rough.centre).sum()
         )
         return int(np.nan_to_num(1 + n * np.log2(2 * excess) / (self.degree + 1), nan=1).clip(1, n))
+
+    def _point_step(self, box: Box, near: Sequence[int]) -> list[Any] | None:
+        return next((["point", k] for k in near if is_inside(box, self.points[k].around)), None)
 
     def _halving(self, box: Box) -> list[Any]:
         widths = np.array([float(arb(high - low)) for low, high in box])

@@ -86,19 +86,19 @@ def export(file: Path, coq: Path, timeout: float, as_json: bool) -> None:
     advice = "check it with coqc"
     if coq.suffix != ".v" or not coq.stem.isidentifier():
         advice = "coqc needs it renamed, to letters, digits and _ with the suffix .v"
-    answer = Marked(f"wrote {coq}; {advice}", Status.PROVED)
+    answer, status = f"wrote {coq}; {advice}", Status.PROVED
     if result.rejected:
-        answer = Marked("nothing was written: the certificate is rejected", Status.REFUTED)
+        answer, status = "nothing was written: the certificate is rejected", Status.REFUTED
     elif not result.exported:
-        answer = Marked("nothing was written: no claim can be exported", Status.UNDECIDED)
+        answer, status = "nothing was written: no claim can be exported", Status.UNDECIDED
     sections = _sections(
         ("Rejected", (f"{f.outcome}: {f.statement} ({f.reason})" for f in result.rejected)),
         ("Exported", (f"{theorem}: {statement}" for statement, theorem in result.exported)),
         ("Not exported", (f"{what} ({why})" if why else what for what, why in result.not_exported)),
     )
     data = {key: [entry._asdict() for entry in value] for key, value in vars(result).items()}
-    emit(Outline(str(file), [answer], sections), data, as_json)
-    raise SystemExit(EXIT_STATUS[answer.status])
+    emit(Outline(str(file), [Marked(answer, status)], sections), data, as_json)
+    raise SystemExit(EXIT_STATUS[status])
 
 
 COMMANDS: list[click.Command] = [verify, export]

@@ -50,11 +50,10 @@ def test_command_writes_what_verifies(name, tmp_path):
     file = tmp_path / "certificate.json"
     written = run(*COMMANDS[name], "--certificate", file)
     assert written.status == (COMMANDS[name][0] == "search")
-    assert ("written without evidence" in written.err) == (name in PARTLY_RECHECKED)
+    is_partial = name in (*PARTLY_RECHECKED, "level")  # Its saved file has no critical cells.
+    assert ("written without evidence" in written.err) == is_partial
     done = run("verify", file, "--json")
-    assert (done.status, done.json["complete"]) == (
-        (4, False) if name in PARTLY_RECHECKED else (0, True)
-    )
+    assert (done.status, done.json["complete"]) == ((4, False) if is_partial else (0, True))
     assert saved(name)["claims"][-1]["kind"] == done.json["claims"][-1]["kind"]
 
 

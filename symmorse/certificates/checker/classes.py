@@ -125,7 +125,7 @@ class Components(Claim):
 
     def implies(self) -> Implied:
         counts: Implied = {(COMPONENTS, k): exactly(n) for k, n in enumerate(self.counts)}
-        is_split = {CONSTANT: exactly(False)} if sum(self.counts) > 1 else {}
+        is_split: Implied = {CONSTANT: exactly(False)} if sum(self.counts) > 1 else {}
         return {**counts, **is_split, COMPONENTS: exactly(max(self.counts))}
 
 

@@ -125,7 +125,7 @@ class Formula:
     @cached_property
     def is_total(self) -> bool:
         """Whether it is plainly defined on all of R: t is under no log, root or division."""
-        restricted = []
+        restricted: list[ast.expr] = []
         for node in ast.walk(self._tree):
             match node:
                 case ast.Call(func=ast.Name(id="log" | "sqrt")):

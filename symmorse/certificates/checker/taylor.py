@@ -142,7 +142,8 @@ class Expansion:
     def compose(self, layer: Layer, a: Models, orders: Iterable[int]) -> Iterator[Models]:
         """Models of σ(a) or σ′(a), where a is its constant plus v."""
         v = {k: row for k, row in a.items() if k}
-        reaches = [sum(terms).upper() for terms in zip(*self.basis.sizes(v).values(), strict=True)]
+        sizes = zip(*self.basis.sizes(v).values(), strict=True)
+        reaches = [sum(terms, _ZERO).upper() for terms in sizes]
         powers = list(accumulate([v] * self.basis.degree, self.basis.times))
         for order in orders:
             neurons = zip(layer.sigmas, a[0], reaches, strict=True)
@@ -163,7 +164,7 @@ class Expansion:
         for depth, layer in enumerate(self.network.layers[: stop + 1]):
             self.clock.tick()
             h = _mapped(h, self._transposed[depth])
-            _add(h, 0, layer.b.entries())
+            _add(h, 0, map(arb, layer.b.entries()))
             if depth in self._bent:
                 composed = self.compose(layer, h, (1, 0))
                 slopes[depth] = next(composed)

@@ -38,6 +38,11 @@ def in_coq(sigma: Activation) -> str:
     return f"({name} ({sigma.alpha.p} # {sigma.alpha.q}))" if has_alpha else name
 
 
+def derivatives_in_coq(sigma: Activation) -> int:
+    """How many the library proves that it has. Those with an alpha change their formula at 0."""
+    return int(sigma.alpha == 1) if _names(sigma).has_alpha and sigma != IDENTITY else 2
+
+
 def in_files(sigma: Activation) -> object:
     """As a network file names it, so that the engines can guide a search."""
     _, name, has_alpha = _names(sigma)

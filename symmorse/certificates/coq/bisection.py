@@ -8,10 +8,10 @@ from itertools import islice
 
 from flint import arb
 
-from symmorse.certificates.checker.activations import IDENTITY
 from symmorse.certificates.checker.derivatives import enclose
 from symmorse.certificates.checker.network import Box, Network
 from symmorse.certificates.checker.outcomes import Clock, UndecidedError
+from symmorse.certificates.coq.activations import derivatives_in_coq
 from symmorse.runtime import working_precision
 
 MOST_WORK = 30_000_000
@@ -26,8 +26,7 @@ SPARE_DEPTH = 12
 
 def smoothness(network: Network) -> int:
     """How many derivatives, up to 2, the library proves the network to have."""
-    kinked = [s for s in network.activations if s.name in ("linear", "elu") and s != IDENTITY]
-    return min((int(s.alpha == 1) for s in kinked), default=2)
+    return min(map(derivatives_in_coq, network.activations), default=2)
 
 
 class Rehearsal:
