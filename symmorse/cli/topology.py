@@ -20,12 +20,7 @@ from symmorse.errors import InputError
 @options.domain
 @options.output
 @options.level
-@click.option(
-    "--through",
-    metavar="POINT",
-    multiple=True,
-    help="Give 2 or 3 times to take the line or plane through these points.",
-)
+@options.through
 @click.option(
     "--samples",
     metavar="FILE",
