@@ -145,6 +145,7 @@ def layer(text):
         (steps('{"layernorm": 1e-5}'), "did you mean 'layer_norm'"),
         (steps('{"take": [2]}'), "take: 2 is not an entry from 0 to 1"),
         (steps('{"clip": 6}'), "clip: expected .lower, upper."),
+        (steps(f'{{"take": {[0] * 10**4}}}'), "over the limit"),
         ('{"inputs": 100000, "steps": [{"scale": 2}]}', "over the limit"),
         ('{"W": [[1]], "W_out": [[1]], "field": ["t"], "time": true}', "inside the field"),
         ('{"kind": "cnn"}', "kind: .*'cnn'"),

@@ -40,8 +40,7 @@ def read_steps(inputs: Any, steps: Any, read_flow: Callable[[Any], Network]) -> 
     for number, step in enumerate(steps, 1):
         with at(f"step {number}"):
             operation, sources = _parts(step, named, latest)
-            is_typed = operation in ("W", "flow", "activation")
-            weights += 0 if is_typed else sum(source.size for source in sources) ** 2
+            weights += _untyped_weights(step, operation, sources)
             require_weights(weights)
             if operation == "flow":
                 with at("flow"):
@@ -59,6 +58,14 @@ def read_steps(inputs: Any, steps: Any, read_flow: Callable[[Any], Network]) -> 
         if node not in used:
             raise InputError(f"step {number}: does not lead to the last step, which is the output")
     return latest
+
+
+def _untyped_weights(step: Mapping[str, Any], operation: str, sources: Sequence[Node]) -> int:
+    """A bound on the matrix that a short step stands for, known before it is built."""
+    if operation in ("W", "flow"):
+        return 0
+    listed = len(step[operation]) if isinstance(step[operation], list | tuple) else 0
+    return max(listed, sum(source.size for source in sources)) ** 2
 
 
 def _whole(value: Any) -> int:
