@@ -27,6 +27,7 @@ H = X.dense([[1, 2], [3, 4], [5, "a"]], activation="gelu")
 TIMED = NeuralODE([[1, 0]], MLP.of([[[1, 2]], [[3]]]), [[1]], time=True)
 NEW = [
     MLP.of([[["2*alpha", "-exp(2)", sympy.sqrt(2), sympy.E]]]),
+    MLP.of([[[1]], [[1]]], activation="silu"),
     TIMED,
     NeuralODE([[1], [1]], Graph(X * X.apply("sin")), [[1, 1]]),
     Graph(X, name="nothing"),

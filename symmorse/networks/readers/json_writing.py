@@ -38,6 +38,8 @@ QUOTED_FRACTION = re.compile(r'"(-?\d{1,40})/(\d{1,21})"')
 """A decimal of at most 20 places has a denominator of at most 21 digits."""
 
 
+VERSION_1_NAMES = {"tanh", "sigmoid", "softplus", "elu", "relu", "leaky_relu", "identity"}
+
 type Data = dict[str, Any]
 
 
@@ -66,9 +68,10 @@ def _fits_version_1(network: Network) -> bool:
         networks = [as_written(network.field)] if isinstance(network.field, MLP) else []
         networks.append(MLP([network.lift, network.readout]))
         return not network.time and all(map(_fits_version_1, networks))
+    names = {sigma.name for sigma in network.activations if NAMED.get(sigma.name) == sigma}
     matrices = (matrix for layer in network.layers for matrix in (layer.W, layer.b))
     formulas = (entry for matrix in matrices for entry in matrix.formulas.values())
-    return all(entry.is_Symbol for entry in formulas)
+    return names <= VERSION_1_NAMES and all(entry.is_Symbol for entry in formulas)
 
 
 def _contents(network: Network) -> Data:
