@@ -313,7 +313,7 @@ def gelu(divisor):
 
 
 def normalised(x, epsilon, mean="ReduceMean"):
-    total = [("Pow", x, np.float32(2)), (mean, ..., {"axes": [-1]})]
+    total = [("Pow", x, np.float32(2)), (mean, ...)]
     return [*total, ("Add", ..., np.float32(epsilon)), ("Sqrt", ...), ("Div", x, ...)]
 
 
@@ -331,7 +331,7 @@ CENTRED = [("ReduceMean", ..., {"axes": [-1]}), ("Sub", "n1", ...)]
         ([*CENTRED, *normalised("n3", 0.1)], "3-3-3 network with 1 LayerNorm"),
         (normalised("n1", 0.1), "3-3-3 network with 1 RMSNorm"),
         (
-            normalised("n1", 0.1, "ReduceSumSquare"),
+            normalised("n1", 0.1, "ReduceSum"),
             "3-3-3 square, t**(-1/2) network with 1 product",
         ),
         ([("Relu", ...), ("Min", ..., np.float32(0.5))], "3-3-3 network with 1 clip"),
