@@ -15,6 +15,7 @@ from operator import add
 from typing import NamedTuple
 
 import numpy as np
+from flint import fmpq_mat
 
 from symmorse.errors import InputError
 from symmorse.exact import Matrix
@@ -178,8 +179,16 @@ def _carrying(forms: Layer) -> _Neurons:
 
 
 def _stacked(forms: Sequence[Layer]) -> Layer:
-    W = reduce(Matrix.above, (form.W for form in forms))
+    W = _above([form.W for form in forms])
     return Layer(W, reduce(Matrix.above, (form.b for form in forms)))
+
+
+def _above(blocks: Sequence[Matrix]) -> Matrix:
+    """In FLINT, which is far quicker than fractions for the products of weights."""
+    if len(blocks) == 1 or any(block.is_symbolic for block in blocks):
+        return reduce(Matrix.above, blocks)
+    entries = [entry for block in blocks for entry in block.flint.entries()]
+    return Matrix(fmpq_mat(len(entries) // blocks[0].shape[1], blocks[0].shape[1], entries))
 
 
 def _support(W: Matrix) -> list[int]:

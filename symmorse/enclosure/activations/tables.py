@@ -17,7 +17,7 @@ from symmorse.runtime import working_precision
 
 _WIDTH = 1 / 16
 """Of a cell."""
-_EXTENTS = (12, 48, 256)
+_EXTENTS = (12, 24, 64, 256)
 """The cells cover the arguments up to the first of these that suffices."""
 _FAR_CELLS = 64
 """On each side, ever wider cells that give ranges only."""
