@@ -143,7 +143,7 @@ def analyze(
     `vary` splits ranges of symbols into cells. `radius` asks about all networks that near.
     """
     given, budget = placed(load(network, activation), domain, through), Budget.of(timeout)
-    if given.is_symbolic or vary or assume != () or radius is not None:
+    if given.is_symbolic or vary or assume not in ((), [], None) or radius is not None:
         return analyze_family(given, output, level, vary, assume, radius, budget)
     level = natural_level(given) if level is None else level
     may_need_window = given.domain is None and given.inputs <= _MOST_WINDOW_INPUTS

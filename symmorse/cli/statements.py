@@ -49,9 +49,7 @@ def theorems(
 @options.level
 @options.activation
 @options.timeout
-@click.option(
-    "--assume", metavar="CONDITION", multiple=True, help='A condition on symbols, as in "a**2 < 1".'
-)
+@options.assume
 @options.html
 @options.as_json
 def check(

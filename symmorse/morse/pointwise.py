@@ -10,11 +10,13 @@ from flint import arb
 
 from symmorse.budget import Budget
 from symmorse.enclosure import PRECISIONS, jacobian_at, jet_at
-from symmorse.errors import InputError, at
-from symmorse.exact import Vector, vector
+from symmorse.errors import InputError, at, quoted
+from symmorse.exact import Vector, rational, vector
+from symmorse.exact.entries import items
+from symmorse.exact.expressions import Expression
 from symmorse.networks import MLP, Activation, Layer, Network, has_flow, layered
 from symmorse.networks.closed_forms import ONE, ClosedForm, NoClosedForm
-from symmorse.networks.series import ExactSeries
+from symmorse.networks.series import ExactSeries, enclose_expression
 from symmorse.networks.walk import Arithmetic
 from symmorse.overriding import overridable
 from symmorse.runtime import isolated, working_precision
@@ -46,12 +48,12 @@ def require_scalar(network: Network) -> None:
 @overridable
 @isolated()
 def is_critical(network: Network, x: Iterable[Any]) -> Verdict:
-    """Whether the gradient vanishes at a rational point."""
+    """Whether the gradient vanishes at a point, whose coordinates may be formulas like log(2)."""
     point = _checked(network, x)
     if has_flow(network):
         from symmorse.morse.pointwise_flows import flow_is_critical
 
-        return flow_is_critical(network, point)
+        return flow_is_critical(network, _rational(point))
     mlp = layered(network)
 
     def vanishes() -> bool:
@@ -60,23 +62,25 @@ def is_critical(network: Network, x: Iterable[Any]) -> Verdict:
         return is_short and all(slope.vanishes() for slope in slopes)
 
     return _all_zero(
-        "the gradient", lambda precision: jacobian_at(mlp, point, precision).entries(), vanishes
+        "the gradient",
+        lambda precision: jacobian_at(mlp, _balls(point, precision), precision).entries(),
+        vanishes,
     )
 
 
 @overridable
 @isolated()
 def is_degenerate(network: Network, x: Iterable[Any]) -> Verdict:
-    """Whether the Hessian is singular at a rational point, critical or not."""
+    """Whether the Hessian is singular at a point, critical or not."""
     point = _checked(network, x)
     if has_flow(network):
         from symmorse.morse.pointwise_flows import flow_is_degenerate
 
-        return flow_is_degenerate(network, point)
+        return flow_is_degenerate(network, _rational(point))
     mlp = layered(network)
 
     def determinant(precision: int) -> list[arb]:
-        hessian = jet_at(mlp, point, precision).hessian
+        hessian = jet_at(mlp, _balls(point, precision), precision).hessian
         with working_precision(precision):
             return [hessian.det() if all(h.is_finite() for h in hessian.entries()) else arb.nan()]
 
@@ -90,13 +94,35 @@ def is_degenerate(network: Network, x: Iterable[Any]) -> Verdict:
     return _all_zero("the determinant of the Hessian", determinant, is_singular)
 
 
-def _checked(network: Network, x: Iterable[Any]) -> Vector:
+def _checked(network: Network, x: Iterable[Any]) -> ExactPoint:
     require_scalar(network)
     with at("the point"):
-        point = vector(x)
+        point = list(map(_coordinate, items(x, "a list of numbers")))
         if len(point) != network.inputs:
             raise InputError(f"has {len(point)} coordinates for {network.inputs} inputs")
     return point
+
+
+def _coordinate(value: Any) -> Fraction | ClosedForm:
+    if not isinstance(value, str) and not hasattr(value, "free_symbols"):
+        return rational(value)
+    formula = Expression.parse(value, [])
+    with suppress(NoClosedForm), working_precision(EXACT_AT):
+        if enclose_expression(formula, {}).is_finite():
+            form = ExactSeries.of(formula, {}, 0).terms[0]
+            return form if form.rational is None else form.rational
+    raise InputError(f"{quoted(value)} is not a finite real number of moderate size")
+
+
+def _balls(x: ExactPoint, precision: int) -> list[Fraction | arb]:
+    with working_precision(precision):
+        return [t.enclose() if isinstance(t, ClosedForm) else t for t in x]
+
+
+def _rational(x: ExactPoint) -> Vector:
+    if any(isinstance(t, ClosedForm) for t in x):
+        raise InputError("the point: a flow is followed from rational coordinates only")
+    return vector(x)
 
 
 def _all_zero(

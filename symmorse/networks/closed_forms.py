@@ -10,6 +10,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import starmap
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -152,8 +153,7 @@ class ClosedForm:
                 sign = 1 if head == "cosh" else -1
                 return (self.apply("exp") + (-self).apply("exp") * sign) * _HALF
             case "exp":
-                factors = (_atom("exp", ClosedForm({m: _ONE}), c) for m, c in self.terms.items())
-                return math.prod(factors, start=ONE)
+                return math.prod(starmap(_exponential, self.terms.items()), start=ONE)
             case "log":
                 return ZERO if self == ONE else _atom(head, self)
             case "sin" | "cos" if (turns := self._quarter_turns()) is not None:
@@ -190,9 +190,9 @@ class ClosedForm:
                 if atom.head == "tanh":
                     square = (atom.argument * 2).apply("exp")
                     form = form._numerator(atom, square - 1, square + 1)
+            return ClosedForm.combination(map(_with_proper_roots, form.terms.items())) == ZERO
         except NoClosedForm:
             return False
-        return form == ZERO
 
     def _numerator(self, atom: Atom, top: ClosedForm, bottom: ClosedForm) -> ClosedForm:
         """Put top/bottom for the atom, and clear the denominator."""
@@ -214,6 +214,25 @@ ZERO, ONE = ClosedForm.of(0), ClosedForm.of(1)
 def _atom(head: str, argument: ClosedForm, power: Fraction | int = 1) -> ClosedForm:
     atom = _ATOMS.setdefault((head, argument), Atom(head, argument))
     return ClosedForm({frozenset([(atom, power)]): _ONE})
+
+
+def _with_proper_roots(term: tuple[Monomial, Fraction]) -> tuple[Fraction, ClosedForm]:
+    """Whole powers of a positive rational leave its roots, so that (√2)³ is 2√2."""
+    (monomial, c), form = term, ONE
+    for atom, power in monomial:
+        is_root = atom.head == "base" and (atom.argument.rational or 0) > 0
+        whole = math.floor(power) * is_root
+        form *= atom.argument**whole
+        form *= _atom(atom.head, atom.argument, power - whole) if power != whole else ONE
+    return c, form
+
+
+def _exponential(monomial: Monomial, factor: Fraction) -> ClosedForm:
+    """exp(factor · monomial). For a rational r > 0, exp(c log r) is rᶜ."""
+    match tuple(monomial):
+        case ((Atom("log", argument), 1),) if (argument.rational or 0) > 0:
+            return argument**factor
+    return _atom("exp", ClosedForm({monomial: _ONE}), factor)
 
 
 def _product(left: Monomial, right: Monomial) -> Monomial:

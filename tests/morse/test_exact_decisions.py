@@ -160,3 +160,20 @@ def test_simplest_fraction(low, width):
     x = simplest_between(low, low + width)
     assert low <= x <= low + width
     assert all(F(-(-low * q // 1), q) > low + width for q in range(1, x.denominator))
+
+
+@pytest.mark.parametrize(
+    ("W", "v", "sigma", "x", "answer"),
+    [
+        ([1, -1], [1, 2], "softplus", "log(2)", True),
+        ([1, -1], [1, 2], "softplus", "log(4)/2", True),
+        ([1, -1], [1, 2], "softplus", "log(2) + 1e-40", False),
+        ([1, 1], [3, -4], ["identity", "tanh"], "-log(3)/2", True),
+        ([1, 1], [3, -4], ["identity", "tanh"], "log(3)", False),
+        ([1, 1], [-6, 1], ["identity", {"expr": "t**3"}], "pi", False),
+        ([1, 1], [-6, 1], ["identity", {"expr": "t**3"}], "sqrt(2)", True),
+    ],
+)
+def test_a_point_may_be_a_closed_form(W, v, sigma, x, answer):
+    network = MLP.of([[[w] for w in W], [v]], activation=sigma)
+    assert is_critical(network, [x]).answer is answer

@@ -67,8 +67,8 @@ FAULTS = [
     Fault(
         "a concave activation keeps a rising set convex",
         IMAGES,
-        "0 <= sigma.alpha <= 1",
-        "0 <= sigma.alpha",
+        "sigma.curvature.low >= 0",
+        "True",
         f"{RULES} rules",
     ),
     Fault(

@@ -71,8 +71,8 @@ FAULTS = [
     Fault(
         "a tail ignores its slope",
         f"{SMOOTH}/tails.py",
-        "slope >= 0 and offset > 0",
-        "offset > 0",
+        "all(t.sign > 0 for t in tails)",
+        "all(t.sign >= 0 for t in tails)",
         f"{COUNTS} line",
     ),
     Fault(
