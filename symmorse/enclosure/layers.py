@@ -15,8 +15,6 @@ from symmorse.networks.catalogue import SQUARE
 
 MAX_TAYLOR_INPUTS = 32
 """A quadratic in more inputs has too many coefficients."""
-MAX_ZONOTOPE_LAYERS = 8
-"""With more hidden layers, an ellipsoid is cheaper."""
 _SATURATED = 24.0
 """A layer's slopes are scaled up once all of them are below about e⁻²⁴."""
 
@@ -122,6 +120,11 @@ def is_deep(hidden_widths: Sequence[int]) -> bool:
     return len(hidden_widths) >= 4 and max(hidden_widths) <= 512
 
 
+def fits_zonotope(hidden_widths: Sequence[int]) -> bool:
+    """Whether a generator per neuron is cheaper than an ellipsoid."""
+    return len(hidden_widths) <= 8 and sum(hidden_widths) <= 512
+
+
 def batch_size(layers: Sequence[Layer]) -> int:
     """Boxes per call: enough to hide NumPy's overhead, few enough for memory and the clock."""
     inputs, widths = layers[0].inputs, [layer.outputs for layer in layers]
@@ -131,7 +134,7 @@ def batch_size(layers: Sequence[Layer]) -> int:
     fits_memory = 2**21 // (coefficients * sum(widths))
     ends_soon = 2**27 // (coefficients * weights)
     if is_deep(widths[:-1]):
-        kept = sum(widths) ** 2 // 8 if len(widths) <= MAX_ZONOTOPE_LAYERS + 1 else max(widths) ** 2
+        kept = sum(widths) ** 2 // 8 if fits_zonotope(widths[:-1]) else max(widths) ** 2
         fits_memory = min(fits_memory, 2**19 // kept)
         ends_soon = min(ends_soon, 2**29 // (max(widths) * weights))
     return max(1, min(fits_cache, ends_soon, fits_memory))

@@ -37,7 +37,7 @@ from typing import NamedTuple
 import numpy as np
 
 from symmorse.enclosure.activations import Quadratics
-from symmorse.enclosure.layers import MAX_ZONOTOPE_LAYERS, FloatLayer, is_deep
+from symmorse.enclosure.layers import FloatLayer, fits_zonotope, is_deep
 from symmorse.enclosure.products import ProductLayer, with_products
 from symmorse.enclosure.rounding import FLOOR, LARGEST, Ball, Indices, gamma, generously
 from symmorse.enclosure.wrapping import Ellipsoid, Zonotope
@@ -162,7 +162,7 @@ class TaylorPass:
         weight = max(layer.largest for layer in [*self._hidden, self._last])
         self._largest = np.maximum(self._radius.max(0), weight)
         widths = [layer.width for layer in self._hidden]
-        carrier = Zonotope(count) if len(widths) <= MAX_ZONOTOPE_LAYERS else Ellipsoid()
+        carrier = Zonotope(count) if fits_zonotope(widths) else Ellipsoid()
         self._carrier = carrier if is_deep(widths) else None
         self._value_errors: list[Floats] = []
         """e(h) of the hidden layers but the last, whose values the gradient does not need."""
