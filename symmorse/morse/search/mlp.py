@@ -29,6 +29,8 @@ _WIDE, _SATURATED = 1.0, 16.0
 """The reach and the size of a first pre-activation above which intervals are worth trying."""
 _RIDGE, _STEEP = 4.0, 2.0
 """The logarithm of a ratio of slopes that makes a ridge, and a weight that may cause one."""
+_SAFE_AT_POINTS = 9
+"""Through so many layers, plain intervals at a point stay good enough to guide Newton's method."""
 MAX_ARB_WEIGHTS = 50_000
 """With more, one evaluation in Arb takes too long to keep to a time limit."""
 
@@ -102,7 +104,8 @@ class MlpProblem(Problem):
         return np.array(found)
 
     def derivatives(self, boxes: Ball) -> tuple[Ball, Ball]:
-        plain = IntervalPass(self._layers, boxes, 2, rescale=True, is_narrow=True)
+        may_wrap = bool(boxes.rad.any()) or len(self._layers) > _SAFE_AT_POINTS
+        plain = IntervalPass(self._layers, boxes, 2, rescale=True, is_narrow=may_wrap)
         return plain.gradient_and_hessian()
 
     def values(self, boxes: Ball) -> Ball:
