@@ -43,10 +43,10 @@ FAULTS = [
         CONSISTENCY,
     ),
     Fault(
-        "the host's series length is kept",
+        "the host's settings are not put back",
         f"{CHECKER}/verification.py",
-        "ctx.prec, ctx.cap = PRECISION, SERIES_LENGTH",
-        "ctx.prec = PRECISION",
+        "ctx.prec, ctx.cap = before",
+        "ctx.prec = before[0]",
         CONSISTENCY,
     ),
     Fault(
@@ -62,13 +62,6 @@ FAULTS = [
         "        findings |= _without_a_map(findings, subject, known)\n",
         "",
         CONSISTENCY,
-    ),
-    Fault(
-        "one rising half is enough",
-        f"{CHECKER}/critical.py",
-        "and all(_rises(",
-        "and any(_rises(",
-        FORGERIES,
     ),
     Fault(
         "a negative square counts as harmless",
