@@ -11,7 +11,7 @@ from symmorse.regions.smooth.counting import counted_classes
 from symmorse.regions.smooth.margins import with_plain_outputs
 from symmorse.topology.linear.classes import linear_pieces
 from symmorse.topology.result import BettiNumbers, Piece
-from symmorse.topology.smooth.classes import smooth_pieces
+from symmorse.topology.smooth.classes import may_fill_a_cavity, smooth_pieces
 from symmorse.verdict import Evidence, Verdict, proved, undecided
 
 Classes = dict[int, list[Piece]]
@@ -77,7 +77,9 @@ def _of_smooth(network: Network, budget: Budget) -> tuple[Classes, Classes, Verd
             budget.report("finding the homology of each class", label / network.outputs)
             try:
                 with budget.stopping():
-                    decided[label] = smooth_pieces(*count.begun, label, budget.share(0.9))
+                    share, rivals = budget.share(0.9), (c for c in counts if c is not count)
+                    may_be_hollow = any(may_fill_a_cavity(rival, share) for rival in rivals)
+                    decided[label] = smooth_pieces(*count.begun, label, may_be_hollow, share)
             except OutOfReach as error:
                 reasons.append(str(error))
     how = "each class and its complement are covered by cells on which the margins are monotone"

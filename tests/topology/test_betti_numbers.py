@@ -133,6 +133,13 @@ def test_a_smooth_solid_torus_and_a_ball_differ():
     assert singular.betti is None
 
 
+def test_a_cavity_may_hold_no_class():
+    """Inside the unit ball, two equal outputs tie for first place."""
+    squares = Layer(symmorse.Matrix.identity(3), None, SQUARE)
+    network = MLP([squares, Layer([[1, 1, 1], [0, 0, 0], [0, 0, 0]], [0, 1, 1])], (-2, 2))
+    assert betti_numbers(network).betti == [[1, 0, 1], [0, 0, 0], [0, 0, 0]]
+
+
 def test_enclosures_agree_with_the_exact_engine():
     for seed, inputs in enumerate([2, 2, 3]):
         network = wavy(Random(seed), inputs, 3, "leaky_relu")

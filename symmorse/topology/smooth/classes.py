@@ -19,6 +19,7 @@ from symmorse.networks import MLP, Box
 from symmorse.regions.estimates import floats_of
 from symmorse.regions.smooth.bounds import CellBounds, Slopes
 from symmorse.regions.smooth.charts import Chart
+from symmorse.regions.smooth.counting import ClassCount
 from symmorse.regions.smooth.cover import Cover
 from symmorse.regions.smooth.enclosures import LayerMargins, MarginEnclosure
 from symmorse.topology.result import Piece
@@ -27,7 +28,20 @@ from symmorse.topology.smooth.euler import Singular, signed_points
 MAX_DIMENSION = 3
 
 
-def smooth_pieces(chart: Chart, cover: Cover, label: int, budget: Budget) -> list[Piece]:
+def may_fill_a_cavity(count: ClassCount, budget: Budget) -> bool:
+    """False if a cover proves that each component of this class reaches a wall.
+
+    A cavity has interior points where some other class wins or ties for first place. No cover
+    settles a class that ties on an open set, so if all do, the cavity holds a whole component.
+    """
+    if count.begun is None or len(count.points) != count.most:
+        return True
+    return any(off is not False for off in count.begun[1].enclosed_pieces(budget).values())
+
+
+def smooth_pieces(
+    chart: Chart, cover: Cover, label: int, may_be_hollow: bool, budget: Budget
+) -> list[Piece]:
     """For a cover that has settled the number of components."""
     inputs, dimension = chart.front.inputs, chart.front.outputs
     if dimension > MAX_DIMENSION:
@@ -43,7 +57,7 @@ def smooth_pieces(chart: Chart, cover: Cover, label: int, budget: Budget) -> lis
         margins, box = chart.margins, cover.box
         margins = LayerMargins(margins, box, budget) if isinstance(margins, MLP) else margins
         eulers = _euler_characteristics(margins, chart, cover, budget)
-        if dimension > 2:
+        if dimension > 2 and (may_be_hollow or dimension < inputs):
             cavities.update(cover.pieces_at(_beside_cavities(margins, box, budget)).tolist())
     pieces = []
     for name, cell in zip(names, cells, strict=True):
