@@ -34,6 +34,7 @@ _STEPS_PER_MEMBER = 200_000
 _LARGEST_BOUND = 2**10
 _BISECTIONS = 12
 _MOST_BOXES = 400
+_LONGEST_REASON = 240
 _IN_CELLS = "the parameters lie in cells that all have this class"
 
 
@@ -66,6 +67,8 @@ def class_of_diagram(found: Diagram) -> CommonClass:
 
 def _differing(members: Sequence[Member]) -> CommonClass:
     reason = ", but ".join(f"{values_text(m.values)} gives {m.morse_class}" for m in members[:2])
+    if len(reason) > _LONGEST_REASON:
+        reason = f"one of the `members` is {members[0].morse_class}, and another {members[1].morse_class}"
     return CommonClass(
         None, refuted(reason, Evidence.ENCLOSURE, tuple(members[:2])), tuple(members)
     )
@@ -100,10 +103,15 @@ class _Family:
         if not self.names:
             only = critical_points_of_member(network, budget)
             return CommonClass(only.morse_class, only.verdict)
+        budget.charge()
         witness = satisfiable(assumptions, budget.share(1 / 4)).witness
         if witness is None:
             raise OutOfReach("the assumptions are not shown to be consistent")
         likely: Iterable[Any] = ()
+        if not has_flow(network) and any(
+            s.is_smooth(1).is_refuted for s in layered(network).activations
+        ):
+            raise OutOfReach("an activation is not differentiable, so there is no Morse class")
         if not has_flow(network):
             if (
                 verdict := never_critical(layered(network), assumptions, budget.share(1 / 3))

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from operator import mul
 from typing import Any
 
 from symmorse.budget import Budget, OutOfReach, bounded
@@ -19,7 +20,7 @@ from symmorse.lazy import sympy
 from symmorse.networks import IDENTITY, MLP, Layer
 from symmorse.verdict import Evidence, Verdict, proved, undecided
 
-MOST_WEIGHTS = 2000
+MOST_WEIGHTS = 300
 _STEPS_PER_QUESTION = 100_000
 
 
@@ -36,7 +37,7 @@ def never_critical(network: MLP, assumptions: Sequence[Any], budget: Budget) -> 
     if network.weight_count > MOST_WEIGHTS:
         return undecided("the network is too large for real arithmetic")
     chain, gradient = _chain_rule(layers, [_slopes(layer) for layer in layers])
-    zero = [sympy.Eq(entry, 0) for entry in gradient]
+    zero = [_is_zero(entry) for entry in gradient]
     for equations in [*([equation] for equation in zero if len(zero) > 1), zero]:
         share = budget.share(1 / 2, _STEPS_PER_QUESTION * (10 if equations is zero else 1))
         if satisfiable([*assumptions, *chain, *equations], share).is_refuted:
@@ -50,7 +51,7 @@ def always_constant(network: MLP, assumptions: Sequence[Any], budget: Budget) ->
     if network.weight_count > MOST_WEIGHTS or not _is_differentiable(network):
         return False
     chain, gradient = _chain_rule(network.layers, [_slopes(layer) for layer in network.layers])
-    zero = sympy.And(*(sympy.Eq(entry, 0) for entry in gradient))
+    zero = sympy.And(*(_is_zero(entry) for entry in gradient))
     return implies([*assumptions, *chain], zero, budget.share(1 / 2, _STEPS_PER_QUESTION)).is_proved
 
 
@@ -60,13 +61,17 @@ def leads(network: MLP, assumptions: Sequence[Any], budget: Budget) -> Iterator[
         return
     for slopes, facts in filter(None, [bounded(lambda: _at_zero(network), budget), (None, [])]):
         chain, gradient = _chain_rule(network.layers, slopes or list(map(_slopes, network.layers)))
-        equations = [*assumptions, *facts, *chain, *(sympy.Eq(entry, 0) for entry in gradient)]
+        equations = [*assumptions, *facts, *chain, *(_is_zero(entry) for entry in gradient)]
         if (found := satisfiable(equations, budget.share(1 / 4, _STEPS_PER_QUESTION))).is_proved:
             yield found.witness
 
 
 _Slopes = list[tuple[Any, list[Any]]]
 """Per neuron, its slope and what is known of it."""
+
+
+def _is_zero(formula: Any) -> Any:
+    return sympy.Eq(formula, 0, evaluate=False)  # SymPy's own attempt to decide it is slow
 
 
 def _is_differentiable(network: MLP) -> bool:
@@ -99,7 +104,9 @@ def _chain_rule(layers: Sequence[Layer], slopes: Sequence[_Slopes]) -> tuple[lis
     u = [sympy.S.One]
     for layer, neurons in zip(layers[::-1], slopes[::-1], strict=True):
         d = [weight * slope for weight, (slope, _) in zip(u, neurons, strict=True)]
-        u = list(layer.W.to_sympy().T * sympy.Matrix(d))
+        u = [
+            sympy.Add(*map(mul, column, d, strict=True)) for column in layer.W.T.to_sympy().tolist()
+        ]
     return [fact for neurons in slopes for _, facts in neurons for fact in facts], u
 
 
@@ -115,7 +122,7 @@ def _at_zero(network: MLP) -> tuple[list[_Slopes], list[Any]] | None:
                 layer.sigmas, layer.W.to_sympy() * sympy.Matrix(h) + layer.b.to_sympy(), strict=True
             )
         )
-        facts += [sympy.Eq(a, 0) for sigma, a in neurons if sigma != IDENTITY]
+        facts += [_is_zero(a) for sigma, a in neurons if sigma != IDENTITY]
         h = [a if sigma == IDENTITY else sigma.formula(sympy.S.Zero) for sigma, a in neurons]
         slopes.append([(sigma.exact(Fraction(0), 1), []) for sigma in layer.sigmas])
     return None if any(s is None for layer in slopes for s, _ in layer) else (slopes, facts)

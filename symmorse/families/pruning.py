@@ -52,6 +52,7 @@ class Pruner:
 
         shrinkage = radii(boxes) / balls.rad
         scores = self._scores(boxes, balanced, error_by_side * shrinkage, shrinkage)
+        scores[self._fails_by_parameter(boxes, terms), :n] = 0
         can_split = np.column_stack(
             [
                 radii(boxes[:, :n]) > 4 * self._thinnest,
@@ -100,6 +101,15 @@ class Pruner:
         linear = np.abs(balanced[:, :, 1 : sides + 1]).sum(1) * shrinkage
         is_linear = is_informative(balanced, sides)[:, None]
         return np.where(is_linear, blamed + _shares(linear, blamed), blamed)
+
+    def _fails_by_parameter(self, boxes: Floats, terms: Floats) -> Mask:
+        """Where nothing is known even at one x, as for √p near 0, cutting x is of no use."""
+        unknown = np.asarray(~np.isfinite(terms).all((1, 2)))
+        if unknown.any():
+            thin = as_balls(boxes[unknown])
+            thin.rad[:, : self.n] = self._thinnest
+            unknown[unknown] = ~np.isfinite(self.equations.gradient(thin)[0]).all((1, 2))
+        return unknown
 
     def _halves(self, boxes: Floats, sides: Floats) -> Floats:
         pairs, in_grid = halves(boxes, sides), sides >= self.n
