@@ -6,6 +6,7 @@ for the fewest boxes go first, so one hard place starves nothing. A long run use
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing, suppress
@@ -83,7 +84,8 @@ def _over(boxes: Floats, region: Floats) -> Floats:
 
 def _run(space: Space, tasks: list[_Task], marks: list[Marks], budget: Budget) -> None:
     """Every event stays in `tasks` or in `marks` at every instant, so Ctrl-C may come anywhere."""
-    alone, pool = Budget(_SECONDS_ALONE), None
+    # Under a limit of steps the outcome must be repeatable, so the work stays in this process.
+    alone, pool = Budget(_SECONDS_ALONE) if math.isinf(budget.steps_left) else None, None
     with ExitStack() as stack:
         while tasks:
             budget.charge(0)
