@@ -100,9 +100,9 @@ def test_cells_that_are_proved_within_the_limit_are_kept(monkeypatch):
     monkeypatch.setattr(events, "_BATCHES_PER_TASK", 2)
     monkeypatch.setattr(events, "_BATCHES_TO_SHARE", 1)
     first, last = example("himmelblau").layers
-    network = example("himmelblau").with_layers([first, Layer([["a", "b", *last.W.rows[0][2:]]])])
+    network = example("himmelblau").with_layers([first, Layer([[*last.W.rows[0][:-2], "a", "b"]])])
     ranges = {"a": (-99, 99), "b": (-99, 99)}
-    diagram = analyze(network, vary=ranges, timeout=Budget(steps=4000)).diagram
+    diagram = analyze(network, vary=ranges, timeout=Budget(steps=4500)).diagram
     assert "step limit" in diagram.verdict.reason
     assert 0.01 < diagram.open_share < 1
     assert check_cells(network, diagram, Random(0), 3)
