@@ -235,11 +235,12 @@ def _ranges(vary: Ranges, symbols: Sequence[str]) -> dict[str, tuple[Fraction, F
 
 
 def _range(ends: Any) -> tuple[Fraction, Fraction]:
-    if not isinstance(ends, Iterable) or len(ends := list(ends)) != 2:
+    pair = list(ends) if isinstance(ends, Iterable) else [ends]
+    if len(pair) != 2:
         raise InputError(f"expected a lower and an upper end, got {quoted(ends)}")
-    low, high = map(rational, ends)
+    low, high = map(rational, pair)
     if low >= high:
-        raise InputError(f"the range from {ends[0]} to {ends[1]} is empty or reversed")
+        raise InputError(f"the range from {pair[0]} to {pair[1]} is empty or reversed")
     return low, high
 
 

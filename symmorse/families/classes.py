@@ -68,7 +68,8 @@ def class_of_diagram(found: Diagram) -> CommonClass:
 def _differing(members: Sequence[Member]) -> CommonClass:
     reason = ", but ".join(f"{values_text(m.values)} gives {m.morse_class}" for m in members[:2])
     if len(reason) > _LONGEST_REASON:
-        reason = f"one of the `members` is {members[0].morse_class}, and another {members[1].morse_class}"
+        kinds = " and ".join(m.morse_class for m in members[:2])
+        reason = f"there are members of {kinds}, whose values --json lists"
     return CommonClass(
         None, refuted(reason, Evidence.ENCLOSURE, tuple(members[:2])), tuple(members)
     )

@@ -2,11 +2,11 @@
 
 from functools import partial
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from symmorse.analysis.families import FamilyAnalysis
@@ -36,7 +36,7 @@ def _of_diagram(diagram: Diagram) -> list[Panel]:
     return [partial(draw_bifurcations if len(diagram.symbols) == 1 else draw_phases, diagram)]
 
 
-def _looks(diagram: Diagram, alpha: float) -> dict[Counts, dict[str, object]]:
+def _looks(diagram: Diagram, alpha: float) -> dict[Counts, dict[str, Any]]:
     looks = cycle((colour, hatch) for hatch in _HATCHES for colour in style.CLASS_COLOURS[:-1])
     return {
         counts: {"facecolor": (colour, alpha), "hatch": hatch, "linewidth": 0}
@@ -44,28 +44,27 @@ def _looks(diagram: Diagram, alpha: float) -> dict[Counts, dict[str, object]]:
     }
 
 
-def _legend(ax: Axes, looks: dict[Counts, dict[str, object]], more: list[object]) -> None:
-    named = [Patch(label=counts_text(counts), **look) for counts, look in looks.items()]  # type: ignore[arg-type]
+def _legend(ax: Axes, looks: dict[Counts, dict[str, Any]], more: list[Any]) -> None:
+    named = [Patch(label=counts_text(counts), **look) for counts, look in looks.items()]
     ax.legend(
         handles=[*named[:_MOST_NAMED], *more],
         loc="upper center",
         bbox_to_anchor=(0.5, -0.13),
         ncols=2,
         fontsize=11,
-    )  # type: ignore[list-item]
+    )
 
 
 def draw_bifurcations(diagram: Diagram, ax: Axes) -> None:
     """The first coordinate of each critical point against the parameter."""
     looks, n = _looks(diagram, 0.22), diagram.network.inputs
     for cell in diagram.cells:
-        ax.axvspan(*cell.box[0], **looks[cell.indices])  # type: ignore[arg-type]
+        ax.axvspan(*cell.box[0], **looks[cell.indices])
     kinds = {0: ("minimum", style.BLUE, "-"), n: ("maximum", style.VERMILION, "--")}
     lines = {}
     for index, curve in branches(diagram, Budget(_SECONDS_FOR_BRANCHES)):
         name, colour, dashes = kinds.get(index, ("saddle", "black", ":"))
-        ax.plot(curve[:, 0], curve[:, 1], dashes, color=colour, linewidth=2)
-        lines[name] = Line2D([], [], color=colour, linestyle=dashes, linewidth=2, label=name)
+        (lines[name],) = ax.plot(*curve[:, :2].T, dashes, color=colour, linewidth=2, label=name)
     events = [gap for gap in diagram.gaps if gap.cause is not Cause.UNDECIDED][:_MOST_NAMED]
     for gap in events:
         ax.axvline(gap.range[0], color=style.GREY, linewidth=1)
@@ -91,7 +90,7 @@ def draw_phases(diagram: Diagram, ax: Axes) -> None:
         boxes = np.array([cell.box for cell in diagram.cells if cell.indices == counts])
         boxes = boxes[((boxes[:, 2:, 0] <= middle) & (middle < boxes[:, 2:, 1])).all(1)]
         corners = np.stack([boxes[:, 0, [0, 1, 1, 0]], boxes[:, 1, [0, 0, 1, 1]]], -1)
-        ax.add_collection(PolyCollection(list(corners), antialiased=False, rasterized=True, **look))  # type: ignore[arg-type]
+        ax.add_collection(PolyCollection(list(corners), antialiased=False, rasterized=True, **look))
     where = "".join(
         f" at {name} = {t:g}" for name, t in zip(diagram.symbols[2:], middle, strict=True)
     )
