@@ -1,5 +1,6 @@
 """Small networks that come with the package, for trying things out."""
 
+import difflib
 from pathlib import Path
 
 from symmorse.errors import InputError, quoted
@@ -12,4 +13,7 @@ def example(name: str) -> Network:
     for known, path in files.items():
         if known.lower() == name.lower():
             return load(path)
-    raise InputError(f"no example is called {quoted(name)}; there are {', '.join(files)}")
+    close = difflib.get_close_matches(name.upper(), files, n=4, cutoff=0.75)
+    plain = [known for known in files if known.islower()]
+    hint = f"did you mean {', '.join(close)}?" if close else f"try {', '.join(plain)}, or KK-3.26c"
+    raise InputError(f"no example is called {quoted(name)}; {hint}")
