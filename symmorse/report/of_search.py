@@ -63,7 +63,7 @@ def _witness(result: SearchResult) -> Section:
     conclusion = conclusion_for(result.theorem, case).text
     rows: list[list[Cell]] = [[name, _value(value)] for name, value in case.items()]
     rows += [
-        ["what fails", conclusion],
+        ["what fails", conclusion.replace("<lambda>", "")],
         ["why", result.reason],
         ["found", ", ".join(f"{name}: {value}" for name, value in result.measured.items())],
     ]

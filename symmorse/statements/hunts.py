@@ -10,12 +10,15 @@ from random import Random
 
 from symmorse.budget import Budget
 from symmorse.lazy import st
+from symmorse.networks import NeuralODE
 from symmorse.statements.steering import explore
 from symmorse.statements.strategies.proposals import Shape
 from symmorse.statements.theorem import Case, Theorem
 from symmorse.statements.trials import Coverage, Outcome, Trial, trial
 
 MOST_SIMPLIFICATIONS = 250
+FOR_A_FLOW = 40
+"""Fewer, since each integrates or solves an equation."""
 SHRINKING_STEPS = 300_000
 
 
@@ -93,7 +96,12 @@ class Hunt:
             return False
         trials, steps = self._shrinking_since
         is_costly = steps - self._budget.steps_left > SHRINKING_STEPS
-        return is_costly or self._trials - trials > MOST_SIMPLIFICATIONS
+        is_flow = self.witness is not None and isinstance(
+            self.witness.case.get("network"), NeuralODE
+        )
+        return is_costly or self._trials - trials > (
+            FOR_A_FLOW if is_flow else MOST_SIMPLIFICATIONS
+        )
 
     def _counted(self, found: Trial) -> Trial:
         if self.witness is None:

@@ -22,7 +22,7 @@ from symmorse.statements.strategies.specimens import Specimen
 from symmorse.statements.theorem import Case, Theorem
 from symmorse.statements.trials import Outcome, Trial, conclusion_for
 
-SCOUTED, CLIMBED = 0.55, 0.75
+SCOUTED, CLIMBED = 0.65, 0.75
 """The shares of a round after which scouting and climbing end. Hypothesis draws the rest."""
 SCOUTED_FOR_A_SCORE = 0.25
 MOST_PROPOSALS = 3000
@@ -30,8 +30,8 @@ MOST_ERRORS = 150
 SCOUTING_STEPS = 2_000_000
 ORDINARY = 0.1
 """The first round begins with this share of ordinary designs, which make better witnesses."""
-BREEDING_FOR_COUNTS, BREEDING_FOR_NETWORKS, BREEDING_FOR_POINTS = 0.6, 0.2, 0.05
-"""The share of bred cases, if the statement asks an engine to count; if not; if it is about x."""
+BREEDING, BREEDING_FOR_COUNTS = 0.05, 0.6
+"""The share of bred cases, until and after the statement has asked an engine to count."""
 PLAINER_DESIGNS = 60
 
 
@@ -77,9 +77,10 @@ class DefaultHunt(Hunt):
         self._random = Random(self.seed)
         self._choices = Choices(self._random.randint)
         self._proposals = Proposals(kinds, self.shape, _widths_in(theorem), self._random)
-        is_pointwise = "x" in theorem.conclusions[0].parameters
-        self._breeding = BREEDING_FOR_POINTS if is_pointwise else BREEDING_FOR_NETWORKS
-        self._leader: _Leader | None = None
+        self._breeding = BREEDING
+        self._about_weights: set[str] = set()
+        self._leaders: dict[str, _Leader] = {}
+        self._decided: defaultdict[object, list[bool]] = defaultdict(list)
         self._kept: dict[Design, None] = {}
         self._scout()
         self._climb()
@@ -105,7 +106,12 @@ class DefaultHunt(Hunt):
             )
             design = self._proposal(boldness)
             specimen = specimen_of(design, self._choices, breeding=0)
-            errors.record(found := self._try_specimen(specimen))
+            found = self._try_specimen(specimen)
+            if self._deserves_breeding(found):
+                found = self._try_specimen(specimen := specimen_of(design, self._choices, 1))
+            errors.record(found)
+            if found.outcome != Outcome.SKIPPED and not found.error:
+                self._decided[design.difficulty].append(found.outcome != Outcome.UNDECIDED)
             errors.raise_if_broken(after=MOST_ERRORS)
             if found.progress >= farthest:
                 self._kept = self._kept if found.progress == farthest else {}
@@ -119,27 +125,44 @@ class DefaultHunt(Hunt):
                 break
         errors.raise_if_broken(after=1)
 
+    def _deserves_breeding(self, found: Trial) -> bool:
+        """Whether the hypothesis that turned a design away may admit it with other weights."""
+        is_about_weights = found.part in self._about_weights and self._choices.chance(
+            self._breeding
+        )
+        return found.outcome == Outcome.SKIPPED and (bool(found.notes) or is_about_weights)
+
     def _proposal(self, boldness: float) -> Design:
-        if not self._kept or self._random.random() >= 0.6 * boldness:
-            return self._proposals.fresh(boldness)
-        if self._leader and self._choices.chance(0.3):
-            return self._proposals.near(self._leader.design, boldness)
-        return self._proposals.near(self._random.choice([*self._kept]), boldness)
+        """Designs of a kind that the engines often leave undecided, and slowly, come up less."""
+        while True:
+            if not self._kept or self._random.random() >= 0.6 * boldness:
+                design = self._proposals.fresh(boldness)
+            else:
+                leading = [leader.design for leader in self._leaders.values()]
+                parents = leading if leading and self._choices.chance(0.3) else [*self._kept]
+                design = self._proposals.near(self._random.choice(parents), boldness)
+            decided = self._decided[design.difficulty]
+            if self._random.random() < max(0.1, (1 + sum(decided)) / (1 + len(decided))) ** 1.5:
+                return design
 
     def _breed(self, design: Design) -> None:
-        """Less often under restrictions that other admitted designs do without."""
+        """Less often under restrictions that other designs do without, and again if it pays."""
         surplus = design.restrictions - min(other.restrictions for other in self._kept)
-        chance = self._breeding / (1 + surplus) if design.form != Form.FLOW else 0
+        chance = 1.5 * self._breeding / (1 + surplus) if design.form != Form.FLOW else 0
         while self._random.random() < chance and not self._has_drawn(1):
             specimen = specimen_of(design, self._choices, breeding=1)
-            self._settled(self._try_specimen(specimen), design, specimen)
+            found = self._settled(self._try_specimen(specimen), design, specimen)
+            if found.outcome == Outcome.SKIPPED and design.full_rank:
+                self._about_weights.add(found.part)
+            chance *= 0.7 if found.heights or found.outcome == Outcome.SKIPPED else 0.2
 
     def _climb(self) -> None:
         for _ in range(self.cases):
-            if self._leader is None or self._has_drawn(CLIMBED):
+            if not self._leaders or self._has_drawn(CLIMBED):
                 return
-            specimen = self._leader.specimen.nudged(self._choices)
-            self._settled(self._try_specimen(specimen), self._leader.design, specimen)
+            leader = self._random.choice([*self._leaders.values()])
+            specimen = leader.specimen.nudged(self._choices)
+            self._settled(self._try_specimen(specimen), leader.design, specimen)
 
     def _screen(self, found: Trial) -> None:
         self.screened += 1
@@ -157,9 +180,10 @@ class DefaultHunt(Hunt):
         scores = [score.name for score in self.theorem.scores]
         if found.notes.keys() - scores:
             self._breeding = BREEDING_FOR_COUNTS
-        heights = [n for name, n in found.heights.items() if name in scores or not scores]
-        if heights and (self._leader is None or sum(heights) >= self._leader.height):
-            self._leader = _Leader(sum(heights), design, specimen)
+        for name, height in found.heights.items():
+            is_record = name not in self._leaders or height >= self._leaders[name].height
+            if is_record and (name in scores or not scores):
+                self._leaders[name] = _Leader(height, design, specimen)
         return found
 
     def _try_specimen(self, specimen: Specimen) -> Trial:
@@ -180,7 +204,7 @@ class DefaultHunt(Hunt):
         def oddity(design: Design, specimen: Specimen) -> tuple[Any, ...]:
             return specimen.looks_trivial, self._proposals.oddity(design)
 
-        for _ in range(PLAINER_DESIGNS):
+        for _ in range(PLAINER_DESIGNS // (4 if design.form == Form.FLOW else 1)):
             other = self._proposals.plainer(design) if self._choices.chance(0.8) else design
             candidate = specimen_of(other, self._choices, breeding=0)
             if oddity(other, candidate) < oddity(design, specimen) and self._refutes(candidate):

@@ -53,6 +53,8 @@ class Trial:
     @property
     def heights(self) -> dict[str, float]:
         """The notes to climb on: every score, and the counts that are more than every case has."""
+        if self.outcome == Outcome.SKIPPED:
+            return {}
         numbers = {name: n for name, n in self.notes.items() if not isinstance(n, str)}
         return {k: n for k, n in numbers.items() if (n > 1 if type(n) is int else math.isfinite(n))}
 
@@ -99,23 +101,24 @@ def trial(theorem: Theorem, case: Case, without: str | None, budget: Budget) -> 
         return verdict
 
     for met, condition in enumerate([*conditions, conclusion]):
+        name = condition.name.replace("<lambda>", f"condition {met + 1}")
         try:
             verdict = ask(condition)
         except MiswrittenPart:
             raise
         except Exception as error:
-            return Trial(case, Outcome.UNDECIDED, met, condition.name, error=error)
+            return Trial(case, Outcome.UNDECIDED, met, name, error=error)
         if met == len(conditions):
             break
         if verdict.is_undecided:
-            return Trial(case, Outcome.UNDECIDED, met, condition.name, verdict.reason)
+            return Trial(case, Outcome.UNDECIDED, met, name, verdict.reason, notes)
         if verdict.is_proved == (condition is dropped):
-            return Trial(case, Outcome.SKIPPED, met, condition.name)
+            return Trial(case, Outcome.SKIPPED, met, name, notes=notes)
     with budget.share(steps=STEPS_PER_PART).governing():
         notes |= {score.name: float(score(_with_budget(score, case))) for score in theorem.scores}
     undecided = Outcome.UNREFUTED if verdict.evidence else Outcome.UNDECIDED
     outcome = {True: Outcome.HOLDS, False: Outcome.FAILS, None: undecided}[verdict.answer]
-    return Trial(case, outcome, len(conditions), conclusion.name, verdict.reason, notes)
+    return Trial(case, outcome, len(conditions), name, verdict.reason, notes)
 
 
 @dataclass

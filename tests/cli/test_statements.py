@@ -58,6 +58,23 @@ def test_a_conjecture_is_refuted_and_leaves_no_files(tmp_path):
     assert os.listdir(tmp_path) == ["mine.py"]
 
 
+def test_a_search_that_tests_nothing_exits_4(tmp_path):
+    never = CONJECTURE.replace("conditions.full_rank", "lambda network: network.inputs > 99")
+    (tmp_path / "mine.py").write_text(never)
+    done = run("search", tmp_path / "mine.py", "--cases=5")
+    assert (done.status, "Nothing was tested" in done.out) == (4, True)
+    done = run("search", "KK-2.2")
+    assert (done.status, "No search can refute" in done.out) == (4, True)
+
+
+def test_a_search_takes_a_shape_and_draws_its_witness(tmp_path):
+    shape = "--widths=1-3-1", "--activation=softplus", "--plot", tmp_path / "witness.svg"
+    done = run("search", "KK-3.16", "--drop=non_augmented", *shape)
+    assert (done.status, "1-3-1 softplus MLP" in done.out) == (1, True)
+    assert "<svg" in (tmp_path / "witness.svg").read_text()
+    assert run("search", "KK-3.16", "--widths=2-x-1").status == 2
+
+
 def test_a_conjecture_travels_to_workers(tmp_path):
     (tmp_path / "mine.py").write_text(CONJECTURE)
     alone, shared = (

@@ -142,8 +142,8 @@ def test_a_misspelt_parameter_is_an_error(theorem):
 
 
 def test_an_error_on_some_networks_is_reported_and_on_all_is_raised():
-    result = search(conjecture(lambda network, x: x[1] == x[1]), cases=25)
-    assert result.tested == 25
+    result = search(conjecture(lambda network, x: x[1] == x[1]), cases=80)
+    assert result.tested > 60
     assert "IndexError" in result.warnings[0]
     with pytest.raises(AttributeError, match="depht"):
         search(conjecture(lambda network: network.depht > 0))

@@ -19,6 +19,7 @@ from symmorse import (
     search,
 )
 from symmorse.budget import Budget, bounded
+from symmorse.statements import refutation
 from symmorse.verdict import Evidence, proved, refuted, undecided
 
 
@@ -79,6 +80,7 @@ def test_an_undecided_hypothesis_gives_no_counterexample():
     theorem = below_seventy()
     theorem.assume(lambda n: undecided("unknown"))
     assert search(theorem, cases=50).counterexample is None
+    assert refutation(theorem, {"n": 80}).is_undecided
 
 
 def test_search_stops_at_the_time_limit():

@@ -21,7 +21,7 @@ from symmorse.statements.strategies.specimens import Specimen
 
 GENERATIONS = (3, 6, 12, 24)
 POPULATION = {1: 96, 2: 32, 3: 24}
-PATIENCE = 7
+PATIENCE = 6
 """Breeding ends after so many generations without a gain."""
 SURVIVORS = 8
 RIDGES = 0.45
@@ -169,17 +169,23 @@ def _bred(design: Design, choices: Choices, start: _Population | None = None) ->
 def _ridge(design: Design, choices: Choices) -> _Population | None:
     """Bred along the first input alone, where large counts are far easier to find.
 
-    For full rank, the other inputs get a neuron each, which nothing reads yet.
+    Each other input may get a neuron that nothing reads, for full rank, or a mirror pair, which
+    bends the ridge so that its critical points and components are isolated.
     """
     others = design.inputs - 1
-    spare = others if design.full_rank and design.hidden[0] > design.inputs else 0
+    roomy = [k for k in (0, 1, 2, 2) if k * others + 2 <= design.hidden[0]]
+    each = choices.pick([k for k in roomy if k or not design.full_rank] or [0])
+    spare = each * others
     hidden = design.hidden[0] - spare, *design.hidden[1:]
     box = design.domain and Box(design.domain.sides[:1])
     if line := _bred(replace(design, inputs=1, hidden=hidden, box=box, full_rank=False), choices):
         line.weights[0] = np.pad(line.weights[0], [(0, 0), (0, spare), (0, others)])
-        line.weights[0][0, hidden[0] :, 1:] = np.eye(spare, others)
+        line.weights[0][0, hidden[0] :, 1:] = np.kron(np.eye(others), np.array([[1], [-1]])[:each])
         line.biases[0] = np.pad(line.biases[0], [(0, 0), (0, spare), (0, 0)])
         line.weights[1] = np.pad(line.weights[1], [(0, 0), (0, 0), (0, spare)])
+        if each == 2:
+            bends = [choices.pick([1, -1]) for _ in range(others)]
+            line.weights[1][0, 0, hidden[0] :] = np.repeat(bends, 2)
     return line
 
 
@@ -187,7 +193,7 @@ def bred(design: Design, choices: Choices) -> Specimen:
     """A network of this design in which some count is large."""
     has_ridge = design.inputs > 1 and design.hidden and not design.skips
     best = _ridge(design, choices) if has_ridge and choices.chance(RIDGES) else None
-    if best is None or (design.full_rank and choices.chance(0.7)):
+    if best is None or (design.full_rank and choices.chance(0.5)):
         best = _bred(design, choices, best)
     if best is None:
         return design.plain(choices)

@@ -74,7 +74,7 @@ def _with_equal_row_sums(W: Matrix) -> Matrix:
     return Matrix([[*row[:-1], sum(W.rows[0]) - sum(row[:-1])] for row in W.rows])
 
 
-def _sending(W: Matrix, source: Vector, target: Sequence[Fraction]) -> Matrix:
+def _sending(W: Matrix, source: Vector, target: Sequence[Fraction | int]) -> Matrix:
     """W with one column changed so that it maps the source to the target."""
     if not any(source):
         return W
@@ -159,14 +159,17 @@ def repeated(specimen: Specimen, choices: Choices) -> Specimen:
 
 
 def cancelling(specimen: Specimen, choices: Choices) -> Specimen:
-    """A row of one matrix is orthogonal to the columns of the one before: a product loses rank."""
-    layers = specimen.layers
-    roomy = [k for k, layer in enumerate(layers[:-1], 1) if layer.W.rank() < layer.outputs]
-    if not roomy:
-        return specimen
-    layer = layers[k := choices.pick(roomy)]
-    W = Matrix([orthogonal_row(layers[k - 1].W, choices), *layer.W.rows[1:]])
-    return specimen.with_layer(k, Layer(W, layer.b, layer.activations))
+    """Products of two matrices lose rank, though neither factor need."""
+    for k, layer in enumerate(specimen.layers[1:], 1):
+        before = specimen.layers[k - 1].W
+        if before.rank() == before.shape[0] or choices.chance(0.25):
+            continue
+        if layer.outputs <= before.rank():
+            W = Matrix([orthogonal_row(before, choices), *layer.W.rows[1:]])
+        else:
+            W = _sending(layer.W, before @ choices.direction(before.shape[1]), [0] * layer.outputs)
+        specimen = specimen.with_layer(k, Layer(W, layer.b, layer.activations))
+    return specimen
 
 
 def tied(specimen: Specimen, choices: Choices) -> Specimen:

@@ -129,6 +129,16 @@ class Design:
         kinds = self.pattern != Pattern.ANY, self.biases != Biases.ANY
         return sum(kinds) + (self.bound is not None) + (self.deficient is not None)
 
+    @property
+    def is_piecewise_linear(self) -> bool:
+        return all(sigma.negative_slope is not None for sigma in self.palette)
+
+    @property
+    def difficulty(self) -> tuple[object, ...]:
+        """The traits on which it mostly depends whether the engines can decide it."""
+        kind = self.field if self.form == Form.FLOW else self.is_piecewise_linear
+        return kind, self.outputs > 1, min(self.inputs, 3), self.box is None
+
     @cached_property
     def skips(self) -> frozenset[int]:
         closing = range(2 if self.states else 1, len(self.shapes) - 1, 2)

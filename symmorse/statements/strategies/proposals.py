@@ -100,6 +100,8 @@ class Proposals:
         hidden = [rarely(0.3, [4, 4, 4, 5, 5, 6, 8], pick([1, 2, 2, 3, 3])) for _ in range(depth)]
         alike = [sorted(hidden, reverse=True), hidden[:1] * depth, [inputs] * depth]
         hidden = rarely(0.3, alike, hidden)
+        if form == Form.BLOCKS and random.random() < 0.5:  # a wide layer between two blocks
+            hidden[1] = max(hidden) + 1
         states = rarely(0.4, [inputs + 1, inputs + 1, max(1, inputs - 1), inputs + 2], None)
         if kind is NeuralODE:
             states = rarely(0.2, [1, 2, 3, 4], pick([inputs, inputs + 1, inputs + 1]))

@@ -40,8 +40,12 @@ class Term(NamedTuple):
 
 
 def formulas(terms: tuple[Term, ...], states: int) -> list[str]:
-    sums = ([f"({t.factor})*{t.formula}" for t in terms if t.state == i] for i in range(states))
-    return [" + ".join(summands) or "0" for summands in sums]
+    def written(term: Term) -> str:
+        size = "" if abs(term.factor) == 1 else f"{abs(term.factor)}*"
+        return ("-" if term.factor < 0 else "") + size + term.formula
+
+    sums = (" + ".join(written(t) for t in terms if t.state == i) for i in range(states))
+    return [text.replace("+ -", "- ") or "0" for text in sums]
 
 
 @dataclass(frozen=True)

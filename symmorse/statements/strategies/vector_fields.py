@@ -92,9 +92,10 @@ def _resting_at_zero(
 ) -> tuple[tuple[Term, ...] | MLP, Matrix]:
     """What is left of a field that must vanish at 0, and its strictly triangular Jacobian there."""
     if isinstance(field, MLP):
-        inner, outer = field.layers
-        rows = [orthogonal_row(inner.W, choices) or row for row in outer.W.rows]
-        return MLP([Layer(inner.W, None, TANH), Layer(rows)]), Matrix.zeros(states, states)
+        W = field.layers[0].W
+        W = W if W.rank() < W.shape[0] else W.above(Matrix([[2] * W.shape[0]]) @ W)
+        V = [orthogonal_row(W, choices) for _ in range(states)]
+        return MLP([Layer(W, None, TANH), Layer(V)]), Matrix.zeros(states, states)
     linear = {form.format(f"h{j + 1}"): j for form in LINEAR_AT_ZERO for j in range(states)}
     kept, A = [], [[Fraction(0)] * states for _ in range(states)]
     for term in field:

@@ -1,6 +1,7 @@
 from tests.soundness.harness import Fault
 
 CHECKING = "symmorse/statements/checking.py"
+TRIALS = "symmorse/statements/trials.py"
 NARROW = "theorems/mlp/non_augmented_has_no_critical_point.py"
 SHORTCUTS = "symmorse/analysis/shortcuts.py"
 QUICK = "tests/statements/test_theorem.py"
@@ -20,6 +21,27 @@ FAULTS = [
         "        if verdict.is_undecided:\n            return verdict.at(condition.name)\n",
         "        if verdict.is_undecided:\n            continue\n",
         QUICK,
+    ),
+    Fault(
+        "a search passes over an undecided hypothesis",
+        TRIALS,
+        "        if verdict.is_undecided:\n",
+        "        if verdict.is_undecided:\n            continue\n        if False:\n",
+        QUICK,
+    ),
+    Fault(
+        "a search lets the dropped hypothesis hold",
+        TRIALS,
+        "verdict.is_proved == (condition is dropped)",
+        "verdict.is_refuted and condition is not dropped",
+        QUICK,
+    ),
+    Fault(
+        "an endless sum for the gradient at an equilibrium is cut short",
+        "symmorse/morse/pointwise_flows.py",
+        "return is_finite and sum(",
+        "return sum(terms[1:2], terms[0]).is_zero or sum(",
+        "tests/statements/test_points_of_flows.py",
     ),
     Fault(
         "the rank theorem skips the ranks",
