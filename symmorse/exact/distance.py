@@ -17,8 +17,14 @@ MAX_WORK = 2**36
 """The most that the ball arithmetic may cost, as size³ × bits."""
 
 
-def distance_in_floats(nearest: Floats) -> Fraction:
+def distance_if_well_conditioned(nearest: Floats) -> Fraction:
     """A lower bound for any matrix whose entries round to these doubles; 0 if none is found."""
+    with np.errstate(all="ignore"), isolated():
+        return _by_cholesky(nearest if nearest.shape[0] >= nearest.shape[1] else nearest.T)
+
+
+def distance_in_floats(nearest: Floats) -> Fraction:
+    """The same, with slower ways to follow where that one fails."""
     if not np.isfinite(nearest).all():
         return Fraction(0)
     tall = nearest if nearest.shape[0] >= nearest.shape[1] else nearest.T

@@ -14,7 +14,11 @@ from flint import fmpq_mat
 from symmorse.budget import Budget, OutOfReach
 from symmorse.errors import InputError, quoted
 from symmorse.exact import entries as tables
-from symmorse.exact.distance import distance_in_balls, distance_in_floats
+from symmorse.exact.distance import (
+    distance_if_well_conditioned,
+    distance_in_balls,
+    distance_in_floats,
+)
 from symmorse.exact.formulas import formula_text
 from symmorse.exact.numbers import (
     Floats,
@@ -25,7 +29,7 @@ from symmorse.exact.numbers import (
     to_fmpq,
     vector,
 )
-from symmorse.exact.rank import distinct_rows, modular_rank
+from symmorse.exact.rank import distinct_rows, has_full_rank_modulo_prime, modular_rank
 from symmorse.lazy import sympy
 
 MatrixLike = Any
@@ -274,8 +278,12 @@ class Matrix:
     # Linear algebra
 
     @cached_property
+    def _quick_distance(self) -> Fraction:
+        return distance_if_well_conditioned(self.floats)
+
+    @cached_property
     def _distance_in_floats(self) -> Fraction:
-        return distance_in_floats(self.floats)
+        return self._quick_distance or distance_in_floats(self.floats)
 
     @cached_property
     def _rank(self) -> int:
@@ -292,7 +300,10 @@ class Matrix:
             core = distinct_rows(distinct_rows(self._stored).T)
             if core.size < self._stored.size:
                 return Matrix(core).rank()
-        if self._distance_in_floats:
+        if self._stored is not None:
+            if self._quick_distance or has_full_rank_modulo_prime(self._stored):
+                return min(self.shape)
+        elif self._distance_in_floats:
             return min(self.shape)
         if self._stored is not None:
             return modular_rank(tables.integer_matrix(self._stored)[0])

@@ -8,6 +8,42 @@ import numpy as np
 from flint import fmpq_mat, fmpz, fmpz_mat, nmod_mat
 
 from symmorse.exact.numbers import Floats
+from symmorse.runtime import isolated
+
+_SMALL_PRIME = 2**20 - 3
+_MOST_ROWS = 8000
+"""A sum of so many products of two residues is below 2⁵³, so doubles hold it exactly."""
+_BLOCK = 32
+
+
+@isolated()
+def has_full_rank_modulo_prime(doubles: Floats) -> bool:
+    """True proves full rank. Gauss–Jordan elimination by blocks, so that BLAS does the work.
+
+    A double is an integer times a power of two, and 2 is a unit modulo the prime.
+    """
+    wide = doubles if doubles.shape[0] <= doubles.shape[1] else doubles.T
+    if len(wide) > _MOST_ROWS:
+        return False
+    mantissas, exponents = np.frexp(np.ascontiguousarray(wide))
+    powers = np.array([pow(2, k, _SMALL_PRIME) for k in range(np.ptp(exponents) + 1)])
+    rest = _residues(_residues(np.ldexp(mantissas, 53)) * powers[exponents - exponents.min()])
+    while len(rest):
+        block, rest, pivots = _residues(rest[:_BLOCK]), rest[_BLOCK:], []
+        for i in range(len(block)):
+            row = _residues(block[i])
+            if not row[pivot := int(row.argmax())]:
+                return False
+            row = _residues(row * pow(int(row[pivot]), -1, _SMALL_PRIME))
+            block -= np.outer(_residues(block[:, pivot]), row)
+            block[i] = row
+            pivots.append(pivot)
+        rest -= _residues(rest[:, pivots]) @ _residues(block)
+    return True
+
+
+def _residues(integers: Floats) -> Floats:
+    return (integers.astype(np.int64) % _SMALL_PRIME).astype(np.float64)
 
 
 def distinct_rows(doubles: Floats) -> Floats:

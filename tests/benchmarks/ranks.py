@@ -45,6 +45,9 @@ def matrices(random):
     dead[::5], dead[1] = 0, -dead[2]
     sums[:20] = sums[20:40] + sums[40:60]
     yield "1024×1024, full rank", normal(1024, 1024)
+    rotation = np.linalg.qr(random.normal(size=(1024, 1024)))[0]
+    skewed = (rotation * np.logspace(0, -14, 1024)) @ rotation.T[::-1]
+    yield "1024×1024, ill-conditioned", skewed.astype(np.float32)
     yield "512×784, a rank-8 product rounded to float32", normal(512, 8) @ normal(8, 784)
     yield "512×784, exactly rank 8", np.rint(9 * normal(512, 8)) @ np.rint(9 * normal(8, 784))
     yield "256×256, dead and repeated rows", dead

@@ -15,7 +15,7 @@ from symmorse import InputError, Matrix
 from symmorse.exact import find_point, maximize, to_fmpq
 from symmorse.exact.distance import distance_in_balls, distance_in_floats
 from symmorse.exact.entries import integer_matrix
-from symmorse.exact.rank import modular_rank
+from symmorse.exact.rank import has_full_rank_modulo_prime, modular_rank
 
 FRACTIONS = st.fractions(-3, 3, max_denominator=4)
 DOUBLES = st.floats(allow_nan=False, allow_infinity=False)
@@ -221,3 +221,12 @@ def test_strict_feasibility_agrees_with_the_centre_of_the_vertices(strict, weak)
     assert (point is not None) == exists
     assert point is None or all(value(row, point) > 0 for row in strict)
     assert point is None or all(value(row, point) >= 0 for row in weak)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_rank_modulo_a_prime_sees_a_dependent_row_in_any_block(seed):
+    random = np.random.default_rng(seed)
+    rows = random.integers(-99, 100, (70, 75)) * 2.0 ** random.integers(-8, 8, (70, 75))
+    assert has_full_rank_modulo_prime(rows.T)
+    rows[random.integers(3, 70)] = rows[0] / 4 - 3 * rows[1] + rows[2]
+    assert not has_full_rank_modulo_prime(rows)
