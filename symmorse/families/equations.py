@@ -22,6 +22,7 @@ from symmorse.exact import Floats
 from symmorse.families.forms import Derivatives
 from symmorse.morse.search.zero_tests import has_no_zero
 from symmorse.networks import Box, Graph, Network, layered
+from symmorse.networks.operations import Product
 
 
 class System(NamedTuple):
@@ -133,10 +134,20 @@ class GraphEquations(Equations):
         self.inputs, self.batch = inputs, 2 * batch_size(layers)
         self._layers = [FloatLayer(layer) for layer in layers]
         self._derivatives = Derivatives(graph, inputs)
+        self._has_product = any(isinstance(node, Product) for node in graph.nodes)
 
     def gradient(self, boxes: Ball) -> tuple[Floats, Floats]:
         terms, error_by_side = TaylorPass(self._layers, boxes, rescale=True).gradient()
-        return terms[:, : self.inputs], error_by_side
+        terms, sides = terms[:, : self.inputs], boxes.shape[1]
+        if self._has_product and len(poor := np.flatnonzero(~is_informative(terms, sides))):
+            # As a difference of squares, a product keeps its error when one factor is small.
+            forms = with_errors(*self._derivatives(boxes[poor], 1))
+            better = is_informative(forms, sides)
+            poor, forms = poor[better], forms[better]
+            terms[poor] = 0
+            terms[poor, :, : forms.shape[2]] = forms
+            error_by_side[poor] = np.abs(forms[:, :, 1 : sides + 1]).sum(1)
+        return terms, error_by_side
 
     def hessian(self, boxes: Ball) -> tuple[Floats, Floats]:
         return self._derivatives(boxes, 2)
