@@ -1,58 +1,47 @@
-"""MkDocs hook: the pages that are made from the code, so that they cannot drift from it."""
+"""The reference pages, made from the code: `python docs/tools/reference.py` rewrites them."""
 
 import inspect
-import io
 import re
+from annotationlib import Format
 from html import escape
 from pathlib import Path
 
-from mkdocs.structure.files import File
-
 import symmorse
 import symmorse.certificates
-from symmorse.report.html import fragment
-from symmorse.report.outline import Outline, outline_of
-from symmorse.report.plots import write_picture
+from symmorse.report.notation import plain
+from symmorse.report.of_theorems import assurance_of
 from theorems.overview import TABLE
 
-ROOT = Path(__file__).parent.parent
+DOCS = Path(__file__).parent.parent
+MADE = "<!-- Made by docs/tools/reference.py. Change the code, and run that again. -->"
 
 
 def text(words):
     """Prose that Markdown and HTML leave alone, apart from its spans of `code`."""
-    parts = " ".join(words.split()).split("`")
+    parts = " ".join(plain(words).split()).split("`")
     parts[::2] = [re.sub(r"([\\*_|\[\]])", r"\\\1", escape(p, quote=False)) for p in parts[::2]]
     return "`".join(parts)
 
 
-def link(theorem, folder=""):
-    return f"[{theorem.id}]({folder}{theorem.id}.md)"
-
-
-def theorem_page(theorem, ledger):
-    statement, checks = outline_of(theorem), outline_of(symmorse.reproduce(theorem))
-    steps = [section for section in checks.sections if section not in statement.sections]
-    leans = ", ".join(map(link, ledger.false_supports(theorem)))
-    parts = [
-        f"# {text(statement.title)}",
-        fragment(Outline("", statement.answer, statement.sections)).strip(),
-        f"Its printed proof leans on a false statement: {leans}." if leans else "",
-        f"## `symmorse reproduce {theorem.id}`",
-        fragment(Outline("", checks.answer[:1], steps)).strip(),
-    ]
-    return "\n\n".join(parts)
-
-
-def ledger_page(ledger):
+def ledger_page(ledger, link):
     papers = dict.fromkeys((t.id.partition("-")[0], t.paper) for t in ledger if t.paper)
     sources = [f"- **{prefix}**: {paper.authors}, *{paper.title}*" for prefix, paper in papers]
-    rows = [f"| {link(t)} | {t.standing} | {text(t.title)} |" for t in ledger]
-    header = ["| Id | Standing | Claim |", "|---|---|---|"]
-    picture = "![What each printed proof uses](dependencies.svg)"
-    return "\n".join(["# The ledger", "", *sources, "", picture, "", *header, *rows])
+    introduction = (
+        "`symmorse theorems ID` prints a statement with its proof, and `symmorse reproduce ID` "
+        "recomputes its examples. A standing is that of the printed statement. It *holds*; or it "
+        "is true but its proof is *faulty*; or it needs a *reading*; or it is *false*, *open* or "
+        "only *cited*. [The errata](errata.md) explain each fault."
+    )
+    rows = [
+        f"| {link(t.id)} | {t.standing} | {text(t.title)} | {assurance_of(t) if t.proof else ''} |"
+        for t in ledger
+    ]
+    header = ["| Id | Standing | Claim | The steps of our proof |", "|---|---|---|---|"]
+    ours = "- **LP-A** and **SM**: statements that go beyond the papers"
+    return "\n".join(["# The ledger", "", introduction, "", *sources, ours, "", *header, *rows])
 
 
-def errata_page(ledger):
+def errata_page(ledger, link):
     parts = [
         "# Errata",
         "The main classification and connectivity results of both papers stand. Most faults are in "
@@ -63,16 +52,16 @@ def errata_page(ledger):
     for theorem in ledger:
         if theorem.erratum:
             parts += [
-                f"## {link(theorem, 'theorems/')} ({theorem.standing}): {text(theorem.title)}",
+                f"## {link(theorem.id)} ({theorem.standing}): {text(theorem.title)}",
                 text(theorem.erratum.problem),
                 f"**Correction.** {text(theorem.erratum.correction)}",
             ]
     return "\n\n".join(parts)
 
 
-def table_page(ledger):
+def table_page(ledger, link):
     def content(cell):
-        claims = [f"{link(ledger[id], 'theorems/')}: {text(ledger[id].title)}." for id in cell.by]
+        claims = [f"{link(id)}: {text(ledger[id].title)}." for id in cell.by]
         examples = [f"**{name}**: {text(words)}" for name, (words, _) in cell.examples.items()]
         return "<br>".join(claims + examples)
 
@@ -80,7 +69,7 @@ def table_page(ledger):
     for row in TABLE:
         kinds = " or ".join(dict.fromkeys(cell.kind for cell in row))
         lines.append(f"| {kinds} | {' | '.join(map(content, row))} |")
-    checked = link(ledger["KK-Table-1"], "theorems/")
+    checked = link("KK-Table-1")
     introduction = (
         "Which classes each architecture allows, after Table 1 of Kuehn and Kuntz. MLPs are taken "
         f"to have matrices of full rank. {checked} proves the kind and the class of every example."
@@ -90,14 +79,14 @@ def table_page(ledger):
 
 def entry(name, value):
     try:
-        parameters = inspect.signature(value).parameters.values()
+        parameters = inspect.signature(value, annotation_format=Format.STRING).parameters.values()
     except TypeError, ValueError:
         parameters = ()
     shown = [p.replace(annotation=p.empty) for p in parameters if p.name not in ("self", "draw")]
     shown = [re.sub(r"<([\w.]+): .*>", r"\1", str(p)) for p in shown]  # an enum's name
     call = f"({', '.join(shown)})" if inspect.isfunction(value) else ""
     words = (inspect.getdoc(value) or "").partition(">>>")[0]
-    return f"- `{name}{call}` {text(words)}"
+    return f"- `{name}{call}` {text(words)}".rstrip()
 
 
 def members(kind):
@@ -112,7 +101,8 @@ def members(kind):
 
 
 def api_page():
-    modules = [symmorse.morse, symmorse.regions, symmorse.decide, symmorse.conditions]
+    modules = [symmorse.morse, symmorse.regions, symmorse.topology, symmorse.families]
+    modules += [symmorse.decide, symmorse.conditions]
     modules += [symmorse.strategies, symmorse.certificates]
     lines = ["# Python API", "", "Bad input raises `symmorse.InputError`, a `ValueError`."]
     for module in (symmorse, *modules):
@@ -127,18 +117,18 @@ def api_page():
     return "\n".join(lines)
 
 
-def on_files(files, config):
-    ledger, picture = symmorse.ledger(), io.BytesIO()
-    write_picture(ledger, picture, "svg")
-    pages = {
-        "index.md": (ROOT / "README.md").read_text(encoding="utf-8").replace("](docs/", "]("),
+def pages(link=str):
+    """By file name. `link` makes Markdown of an id: only the built manual has a page for each."""
+    ledger = symmorse.ledger()
+    made = {
         "api.md": api_page(),
-        "errata.md": errata_page(ledger),
-        "table-1.md": table_page(ledger),
-        "theorems/index.md": ledger_page(ledger),
-        "theorems/dependencies.svg": picture.getvalue(),
-        **{f"theorems/{theorem.id}.md": theorem_page(theorem, ledger) for theorem in ledger},
+        "ledger.md": ledger_page(ledger, link),
+        "errata.md": errata_page(ledger, link),
+        "table-1.md": table_page(ledger, link),
     }
-    for name, content in pages.items():
-        files.append(File.generated(config, name, content=content))
-    return files
+    return {name: f"{MADE}\n\n{page}\n" for name, page in made.items()}
+
+
+if __name__ == "__main__":
+    for name, page in pages().items():
+        (DOCS / name).write_text(page, "utf-8")
