@@ -5,7 +5,7 @@ use_directory_urls: false
 exclude_docs: |
   *.py
   __pycache__/
-hooks: [docs/tools/site.py]
+hooks: [docs/tools/hook.py]
 theme:
   name: readthedocs
   highlightjs: false
