@@ -189,7 +189,9 @@ def _analysis(
         found = decision_regions_of(classifier, on_regions, budget.share(0.6) if scalar else budget)
         linear_regions = found.linear_regions
     if scalar is not None:
-        critical = critical_points_of(scalar, on_points, budget)
+        # Far from the data the search is slow, and it is not what a classifier's user asked for.
+        is_aside = classifier is not None and given.domain is None
+        critical = critical_points_of(scalar, on_points, budget.share(0.1) if is_aside else budget)
     if found and len({piece.label for piece in found.components}) > 1:
         constancy = refuted("two classes occur")
     else:

@@ -62,8 +62,9 @@ class Branch:
         return self.answers[question]
 
     @property
-    def suppositions(self) -> list[str]:
-        return [self.wording[question][answer] for question, answer in self.answers.items()]
+    def suppositions(self) -> str:
+        parts = [self.wording[question][answer] for question, answer in self.answers.items()]
+        return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
     def up_to(self, count: int) -> Branch:
         """With only the first answers."""

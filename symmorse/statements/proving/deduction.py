@@ -30,8 +30,8 @@ class Failure(NamedTuple):
 
     @property
     def goal(self) -> str:
-        supposed = "; ".join(self.branch.suppositions)
-        return f"show that this cannot happen: {supposed}" if supposed else "the conclusion"
+        supposed = self.branch.suppositions
+        return f"show that it is impossible that {supposed}" if supposed else "the conclusion"
 
 
 def _decided(condition: Condition, case: Case) -> Verdict:
@@ -201,7 +201,7 @@ class Deduction:
             )
             rule = (_CHAIN_RULE,) * (_CHAIN_RULE in self._usable)
             self._steps[ProofStep(claim, "the chain rule", rule)] = None
-        claim = f"This cannot happen: {'; '.join(branch.suppositions)}."
+        claim = f"It is impossible that {branch.suppositions}."
         self._steps[ProofStep(claim, reason, tuple(uses))] = None
         return True
 

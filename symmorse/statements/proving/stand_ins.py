@@ -35,9 +35,15 @@ def with_matrices(network: MLP | Graph, change: Callable[[Matrix, str], Matrix])
     """The network with `change` applied to each matrix and bias, which it is given with a name."""
     numbers = (str(k).translate(_SUBSCRIPTS) for k in count(1))
     if isinstance(network, MLP):
+        marks = [
+            "\u0303" * position + k
+            for block, k in zip(network.blocks, numbers, strict=False)
+            for position, part in enumerate(block)
+            if any(part is layer for layer in network.layers)
+        ]
         return network.with_layers(
-            Layer(change(layer.W, f"W{k}"), change(layer.b, f"b{k}"), layer.activations)
-            for layer, k in zip(network.layers, numbers, strict=False)
+            Layer(change(layer.W, f"W{mark}"), change(layer.b, f"b{mark}"), layer.activations)
+            for layer, mark in zip(network.layers, marks, strict=True)
         )
 
     def changed(node: Any) -> Any:
