@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
@@ -27,6 +28,7 @@ from symmorse.families.grid import TILES_PER_SIDE, Grid, Runs, union
 from symmorse.families.lifting import lifted
 from symmorse.families.line import Line, LineEquations
 from symmorse.families.members import critical_points_of_member
+from symmorse.families.reduction import without_monotone_end
 from symmorse.families.result import Cause, Cell, Counts, Diagram, Gap, class_of, counts_of
 from symmorse.families.symbols import member
 from symmorse.morse.result import MorseClass
@@ -55,7 +57,8 @@ def diagram(network: Network, names: Sequence[str], ranges: Box, budget: Budget)
         raise InputError(f"a range is wider than {_LARGEST:g} or narrower than {1 / _LARGEST:g}")
     try:
         with budget.stopping():
-            return _Family(network, tuple(names), ranges).diagram(budget)
+            family = _Family(without_monotone_end(network, budget), tuple(names), ranges)
+            return replace(family.diagram(budget), network=network)
     except OutOfReach as stop:
         return without_cells(network, names, ranges, str(stop))
 

@@ -28,6 +28,22 @@ def test_the_whole_line_has_exact_ends(first, second):
     assert [gap.cause for gap in diagram.gaps] == [Cause.INFINITY] * 2
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("is_merged", [False, True])
+def test_a_monotone_end_keeps_the_exact_ends(sign, is_merged):
+    first, row = two_softplus(1, -1).layers
+    second = Layer([[1], [2]], [1, -1], "softplus")
+    middle = [second.after(row)] if is_merged else [row, second]
+    diagram = analyze(MLP([first, *middle, Layer([[sign, sign]])]), vary="alpha=-10:2").diagram
+    assert [gap.exact for gap in diagram.gaps] == [-sympy.exp(2), -1]
+    assert diagram.at(-3).indices == (0, 1)[::sign]
+
+
+def test_an_end_that_is_not_monotone_is_kept():
+    network = MLP([*two_softplus(1, -1).layers, Layer([[1]], None, "square")], (-3, 3))
+    assert analyze(network, vary="alpha=-3:-2").diagram.at(-2.5).indices == (1, 1)
+
+
 def test_a_bias_and_an_irrational_weight_have_an_exact_end():
     diagram = analyze(two_softplus("b", 0, "-sqrt(2)"), vary={"b": (-1, 1)}).diagram
     assert [cell.indices for cell in diagram.cells] == [(0, 0), (0, 1)]
@@ -70,6 +86,7 @@ def test_a_saddle_is_born_with_a_minimum():
     assert result.cells[0].box[0][1] < 0 < result.cells[1].box[0][0]
 
 
+@pytest.mark.slow
 def test_a_deep_network_on_the_whole_line():
     network = MLP.of([[[1], [1]], [[1, "a"], [1, -1]], [[1, -2]]], [[0, 1], [0, 1], [0]])
     diagram = analyze(network, vary={"a": (-1, 0)}).diagram

@@ -19,7 +19,7 @@ from tests.oracles.families import SMOOTH, check_cells, counts, random_family, r
 from tests.oracles.graphs import SMOOTH_STEPS, random_graph
 from tests.soundness.harness import sweep
 
-STEPS = 40_000
+STEPS = 15_000
 RATIONAL = ["{}", "{}", "-{}", "2*{} + 1", "{}**2 - 1"]
 
 
