@@ -1,145 +1,264 @@
-"""Taylor models of a neural ODE on the cells of nested grids, integrated when first asked for.
+"""The tiles of one network on the cells of a binary tree, integrated when they are asked for.
 
-Nothing here needs to be exact: `BoxFlow.enclose` checks that a box lies inside its tile.
+Nothing here needs to be exact: `partials` checks that a box lies inside its tile.
 """
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
-from symmorse.budget import Budget
-from symmorse.enclosure.flow.tiles import BoxFlow, Tiles
+from symmorse.budget import Budget, OutOfReach
+from symmorse.enclosure.flow.integrator import Obstacle, rows_of, stacked
+from symmorse.enclosure.flow.scheduling import Scheduler
+from symmorse.enclosure.flow.splitting import CELL_SHARE, MAX_DEPTH, BoxFlow, Cells, Cohort, Progress
+from symmorse.enclosure.flow.tiles import Tiles, partials
 from symmorse.enclosure.rounding import Ball, Indices, Mask
 from symmorse.exact import Floats
 
-CELL_SHARE = 0.8
-"""A cell's radius over its tile's. Cauchy's estimates need the margin."""
 BOX_SHARE = 0.95
-"""How far out in a tile a box may reach."""
-LAST_TOLERANCE = 1e-14
-FIRST_CUTS = {1: 4, 2: 3, 3: 2, 4: 1, 5: 1, 6: 1}
-"""How often level 0 halves each side, by number of inputs."""
-PROBE_LEVEL, LAST_LEVEL = 2, 42
-"""From the first on, the centre of a failed cell is tried before the cell is split."""
+"""How far out in a disc a box may reach."""
+LAST_TOLERANCE = 1e-15
+PROBE_DEPTH = 8
+"""Each time that the cells have been halved so much more, the flow is tried from a point."""
+MOST_CELLS = 2_000_000
+_TOO_MANY = f"the flow needs over {MOST_CELLS:,} tiles"
 
 
-class Found(NamedTuple):
-    """Per box, from the cells that hold it and have been tried. −1 stands for none."""
+class Links(NamedTuple):
+    """Per cell. −1 stands for none."""
 
-    best: Indices
-    """The tile with about the least error in the gradient."""
-    deepest: Indices
+    axis: Indices
+    lower_half: Indices
+    """The upper one has the next number."""
+    tile: Indices
+    runs: Indices
+    """How often the flow has been started on this cell or on one around it."""
     is_final: Mask
     """Whether smaller cells would be no better."""
 
 
+class Found(NamedTuple):
+    """Per box, from the cells that hold it."""
+
+    tile: Indices
+    """The one with about the least error in the gradient."""
+    cell: Indices
+    """The smallest."""
+    can_improve: Mask
+    """Whether that cell has no halves, and starting the flow on it again may help."""
+    is_final: Mask
+
+
 class Atlas:
-    def __init__(self, flow: BoxFlow, region: Ball, budget: Budget) -> None:
+    def __init__(self, flow: BoxFlow, tolerance: float, budget: Budget) -> None:
+        region = flow.region
         self.flow, self.region, self.budget = flow, region, budget
-        inputs, spread = len(region.mid), np.log2(flow.stretch * region.rad)
-        # An input that hardly moves the initial state is cut less often.
-        lag = np.nan_to_num(np.floor(spread.max() - spread), nan=0, posinf=2 * LAST_LEVEL)
-        self._cuts = FIRST_CUTS.get(inputs, 0) - lag
-        self._cells: dict[int, dict[bytes, int]] = {}
-        self.waiting: dict[tuple[int, bytes], tuple[Floats, float]] = {}
-        """The centre and tolerance of each requested cell: a batch costs hardly more than one."""
-        self.obstacle: str | None = None
-        """Why the flow stops at some point of the region, once that is seen."""
-        # Entry −1 of each table describes the absence of a tile; new entries go before it.
-        origin, terms = np.zeros((1, inputs)), np.zeros((1, flow.basis.size))
-        self.tiles = Tiles(origin, origin + 1, terms, np.array([np.inf]))
-        self.levels, self.tolerances = np.array([-1]), np.array([flow.tolerance])
-        self._is_last = np.array([False])
+        zero, discs = np.zeros(1, dtype=np.intp), region.rad[None] / float(CELL_SHARE)
+        self.cells = Cells(zero, region.mid[None], discs, zero, np.array([tolerance]))
+        self.links = Links(zero - 1, zero - 1, zero - 1, zero.copy(), zero > 0)
+        # The first tile stands for the absence of one.
+        terms = np.zeros((1, flow.outputs, flow.basis.size))
+        self.tiles = Tiles(region.mid[None], discs, terms, np.full((1, flow.outputs), np.inf))
+        self.waiting: set[int] = {0}
+        """The requested cells: a batch costs hardly more than one."""
+        self.trouble: tuple[Floats, Obstacle] | None = None
+        """A point of the region from which the flow stops, once that is seen."""
+        self.running: list[Cohort] = []
+        self._requested = self._finished = 0.0
+        self._scheduler, self._probed_depth = Scheduler(flow), 0
 
-    def _cell(self, levels: Indices | int, x: Floats) -> Ball:
-        counts = 2.0 ** np.maximum(self._cuts + np.reshape(levels, (-1, 1)), 0)
-        radius, corner = self.region.rad / counts, self.region.mid - self.region.rad
-        position = np.floor((x - corner) / (2 * radius)).clip(0, counts - 1)
-        return Ball(corner + (2 * position + 1) * radius, np.broadcast_to(radius, x.shape))
+    @property
+    def obstacle(self) -> str | None:
+        if len(self.cells.number) > MOST_CELLS:
+            return _TOO_MANY
+        return self.trouble[1].near(self.trouble[0]) if self.trouble else None
 
-    def fits(self, levels: Indices | int, boxes: Ball) -> Mask:
-        return _fits(self._cell(levels, boxes.mid), boxes)
+    @property
+    def has_tiles(self) -> bool:
+        return len(self.tiles.error) > 1
 
     def find(self, boxes: Ball) -> Found:
-        best, deepest = np.full((2, boxes.shape[0]), -1)
-        least = np.full(len(best), np.inf)
-        for level, known in sorted(self._cells.items()):
-            cells = self._cell(level, boxes.mid)
-            rows = np.flatnonzero(_fits(cells, boxes))
-            tiles = np.array([known.get(key, -1) for key in _keys(cells.mid[rows])], dtype=np.intp)
-            rows, tiles = rows[tiles >= 0], tiles[tiles >= 0]
-            deepest[rows] = tiles
-            blur = self.tiles.error[tiles] * 2.0**level
-            better = blur < least[rows] / 1.5
-            best[rows[better]], least[rows[better]] = tiles[better], blur[better]
-        only_rounding = (
-            (self.tolerances[deepest] == LAST_TOLERANCE) & (best != deepest) & (best >= 0)
-        )
-        return Found(best, deepest, only_rounding | self._is_last[deepest])
+        count, links = boxes.shape[0], self.links
+        cells, tiles = np.zeros((2, count), dtype=np.intp)
+        least, rows = np.full(count, np.inf), np.arange(count)
+        while len(rows):
+            here = cells[rows]
+            if (has_tile := links.tile[here] >= 0).any():
+                at, new = rows[has_tile], links.tile[here[has_tile]]
+                blur = self.tiles.error[new].max(1) * self._fineness(new)
+                better = blur < least[at] / 1.5
+                tiles[at[better]], least[at[better]] = new[better], blur[better]
+            axes = links.axis[here]
+            x = boxes.mid[rows, axes]
+            half = links.lower_half[here] + (x > self.cells.centre[here, axes])
+            reach = np.abs(x - self.cells.centre[half, axes]) + boxes.rad[rows, axes]
+            goes_on = (axes >= 0) & (reach <= BOX_SHARE * self.cells.radius[half, axes])
+            rows = rows[goes_on]
+            cells[rows] = half[goes_on]
+        own = links.tile[cells]
+        only_rounding = (self.cells.tolerance[cells] <= LAST_TOLERANCE) & (own != tiles) & (own > 0)
+        is_final = links.is_final[cells] | (only_rounding & (tiles > 0))
+        can_improve = (links.axis[cells] < 0) & ~is_final & (not self.running)
+        return Found(tiles, cells, can_improve, is_final)
 
-    def request(self, levels: Indices, x: Floats, tolerances: Floats) -> Mask:
-        """Put the cells around these points on the waiting list. False where one has been tried."""
-        centres = self._cell(levels, x).mid
-        names = list(zip(levels.tolist(), _keys(centres), strict=True))
-        new = np.array([key not in self._cells.get(level, ()) for level, key in names], dtype=bool)
-        for row in np.flatnonzero(new):
-            self.waiting.setdefault(names[row], (centres[row], tolerances[row]))
-        return new
+    def _fineness(self, tiles: Indices) -> Floats:
+        if self.flow.past_kinks:
+            return np.ones(len(tiles))
+        return np.asarray((self.region.rad / self.tiles.radius[tiles]).max(1))
 
-    def integrate_waiting(self) -> None:
-        new, self.waiting = self.waiting, {}
-        levels = np.array([level for level, _ in new])
-        centres, tolerances = map(np.array, zip(*new.values(), strict=True))
-        cells = self._cell(levels, centres)
-        tolerances = np.fmax(tolerances, LAST_TOLERANCE)
-        tiles = self._integrate(cells, levels, tolerances)
-        known = np.isfinite(tiles.error)
-        final = levels >= LAST_LEVEL
-        if self.obstacle:  # the search cannot be complete, so its edge is not worth tracing
-            final |= ~known & (levels > PROBE_LEVEL + 1)
-        probed = ~known & ~final & (levels >= PROBE_LEVEL)
-        final[probed] |= self._stops(cells.mid[probed])
-        first = len(self.levels) - 1
-        self.tiles, self.levels, self.tolerances, self._is_last = (
-            Tiles(*map(_extended, self.tiles, tiles, strict=False)),
-            _extended(self.levels, levels),
-            _extended(self.tolerances, tolerances),
-            _extended(self._is_last, final),
-        )
-        for index, (level, key) in enumerate(new, first):
-            self._cells.setdefault(level, {})[key] = index
+    def partials(self, found: Found, boxes: Ball, order: int) -> Ball:
+        """Shape (box, output, input, …)."""
+        known = np.flatnonzero(found.tile)
+        shape = len(found.tile), self.flow.outputs, *[self.flow.basis.variables] * order
+        result = Ball(np.zeros(shape), np.full(shape, np.inf))
+        if len(known):
+            part = partials(self.flow.basis, rows_of(self.tiles, found.tile[known]), boxes[known], order)
+            result.mid[known], result.rad[known] = part.mid, part.rad
+        return result
 
-    def _integrate(self, cells: Ball, levels: Indices, tolerances: Floats) -> Tiles:
-        discs, patience = Ball(cells.mid, cells.rad / CELL_SHARE), np.ldexp(0.25, -levels)
-        parts = [
-            self.flow.tiles(discs[rows], tolerances[rows], patience[rows], self.budget)
-            for rows in self._batches(len(levels))
-        ]
-        return Tiles(*map(np.concatenate, zip(*parts, strict=True)))
+    def improve(self, found: Found, boxes: Ball, wanted: Mask, tightening: float) -> Mask:
+        """Ask for better tiles around the wanted boxes, and say for which of them that was done.
 
-    def _stops(self, points: Floats) -> Mask:
-        stops = np.zeros(len(points), dtype=bool)
-        for rows in self._batches(len(points)):
-            obstacles = self.flow.obstacles_at(points[rows], self.budget)
-            for row, obstacle in zip(rows, obstacles, strict=True):
-                if obstacle:
-                    stops[row], self.obstacle = True, self.obstacle or obstacle.near(points[row])
+        A tile from the first run has inherited the errors of wider models, so a fresh start on the
+        same cell gains much. Otherwise the cell is halved, once the box would fit in a half.
+        """
+        is_inherited = (self.links.runs[found.cell] == 1) & (not self.flow.past_kinks)
+        halves = (self.links.tile[found.cell] >= 0) & ~(is_inherited & (found.tile > 0))
+        fits = (2 * boxes.rad <= BOX_SHARE * self.cells.radius[found.cell]).all(1)
+        rows = np.flatnonzero(wanted := wanted & found.can_improve & (fits | ~halves))
+        self.request(boxes.mid[rows], halves[rows].astype(np.intp), np.full(len(rows), tightening))
+        return wanted
+
+    def request(self, x: Floats, halvings: Indices, tightening: Floats) -> None:
+        """Put the smallest cells around these points on the waiting list, to be done more finely.
+
+        A cell that has its own tile is first halved so often for each input.
+        """
+        if not len(x):
+            return
+        cells = self.find(Ball.exact(x)).cell
+        cells, first = np.unique(cells, return_index=True)
+        x, halvings, tightening = x[first], halvings[first], tightening[first]
+        is_new = ~np.isin(cells, list(self.waiting)) & ~self.links.is_final[cells]
+        was_tried = self.links.tile[cells] >= 0
+        left = np.where(is_new, halvings * (was_tried | (halvings > 1)), 0) * x.shape[1]
+        finer = self.cells.tolerance[cells] / np.where(was_tried | (left > 0), tightening, 1)
+        self.cells.tolerance[cells[is_new]] = np.fmax(finer, LAST_TOLERANCE)[is_new]
+        while len(rows := np.flatnonzero(left)):
+            old = rows_of(self.cells, cells[rows])
+            axes = (old.radius * self.flow.stretch).argmax(1)
+            can = self.flow.can_halve(old, axes)
+            self.links.is_final[cells[rows[~can]]], left[rows[~can]] = True, 0
+            rows, axes = rows[can], axes[can]
+            is_upper = x[rows, axes] > self.cells.centre[cells[rows], axes]
+            cells[rows], left[rows] = self._halve(cells[rows], axes) + is_upper, left[rows] - 1
+        self.waiting.update(cells[is_new].tolist())
+
+    def request_around(self, x: Floats, halvings: int, tolerance: float) -> None:
+        """Put small cells around these points on the waiting list of an atlas that is still empty."""
+        for _ in range(halvings * x.shape[1]):
+            cells = rows_of(self.cells, np.unique(self.find(Ball.exact(x)).cell))
+            axes = (cells.radius * self.flow.stretch).argmax(1)
+            can = self.flow.can_halve(cells, axes)
+            self._halve(cells.number[can], axes[can])
+        self.waiting = set(self.find(Ball.exact(x)).cell.tolist())
+        self.cells.tolerance[:] = tolerance
+
+    def _halve(self, cells: Indices, axes: Indices) -> Indices:
+        numbers = len(self.cells.number) + np.arange(2 * len(cells))
+        self.links.axis[cells], self.links.lower_half[cells] = axes, numbers[::2]
+        none, runs = np.full(len(numbers), -1), self.links.runs[cells].repeat(2)
+        self.cells = stacked([self.cells, rows_of(self.cells, cells).halves(axes, numbers)])
+        self.links = stacked([self.links, Links(none, none, none, runs, none > 0)])
+        return numbers[::2]
+
+    def integrate_waiting(self, budget: Budget | None = None, until_trouble: bool = False) -> None:
+        """What is left when the budget ends stays in `running`, for the next call."""
+        budget, cells = budget or self.budget, np.array(sorted(self.waiting), dtype=np.intp)
+        self.waiting = set()
+        if len(cells := cells[self.links.axis[cells] < 0]):
+            self.links.runs[cells] += 1
+            self.running.append(self.flow.start(rows_of(self.cells, cells)))
+            self._requested += self.running[-1].cells.share
+        with suppress(OutOfReach), budget.stopping(), self._scheduler.working():
+            while self.running and not budget.exhausted and len(self.cells.number) <= MOST_CELLS:
+                results, rest = self._scheduler.run(self.running, self._next_probe, budget)
+                for progress in results:
+                    self._finished += self._record(progress, budget)
+                    rest += progress.waiting
+                self.running = self._probed(rest, budget)
+                budget.report("enclosing the flow", min(self._finished / self._requested, 1.0))
+                if until_trouble and self.trouble:
+                    return
+
+    def gaps(self) -> Cells:
+        """The cells without halves that have no tile of their own. The other tiles cover the rest.
+
+        The centre of a cell is off by a rounding for each halving, which the margin of its disc
+        outweighs: see FINEST_CELL.
+        """
+        is_known = np.isfinite(self.tiles.error).all(1)[np.maximum(self.links.tile, 0)]
+        return rows_of(self.cells, (self.links.axis < 0) & ~is_known)
+
+    def _record(self, progress: Progress, budget: Budget) -> float:
+        """Take over the cells and tiles of a run, and return the volume that it finished."""
+        first = len(self.cells.number)
+
+        def renumbered(numbers: Indices) -> Indices:
+            return np.where(numbers < 0, first - 1 - numbers, numbers)
+
+        for numbers, axes in progress.splits:
+            self._halve(renumbered(numbers), axes)
+        for cohort in progress.waiting:
+            cohort.cells.number[:] = renumbered(cohort.cells.number)
+        if not progress.endings:
+            return 0.0
+        cells, tiles, obstacles = zip(*progress.endings, strict=True)
+        ended, numbers = stacked(cells), renumbered(np.concatenate([c.number for c in cells]))
+        known = len(self.tiles.error)
+        self.tiles = stacked([self.tiles, *tiles])
+        self.links.tile[numbers] = known + np.arange(len(numbers))
+        self._note_failures(numbers, np.concatenate(obstacles), budget)
+        return ended.share
+
+    def _note_failures(self, cells: Indices, obstacles: Indices, budget: Budget) -> None:
+        """A cell is given up if it is as small as can be, or if the flow stops from its centre."""
+        hopeless = obstacles == Obstacle.NEARBY
+        if hopeless.any() and not self.trouble:
+            self.trouble = self.cells.centre[cells[hopeless][0]], Obstacle.NEARBY
+        self.links.is_final[cells[hopeless]] = True
+        again = cells[(obstacles != Obstacle.NONE) & ~hopeless & (self.links.runs[cells] > 2)]
+        if self.trouble:  # the answer cannot be complete, so its edge is not worth tracing
+            self.links.is_final[again] = True
+        elif len(again):
+            self.links.is_final[again[self._stops(self.cells.centre[again[:8]], budget)]] = True
+
+    def _stops(self, points: Floats, budget: Budget) -> Indices:
+        """The points from which the flow does not reach T."""
+        obstacles = self.flow.obstacles_at(points, budget)
+        if len(stops := np.flatnonzero(obstacles)) and not self.trouble:
+            self.trouble = points[stops[0]], Obstacle(obstacles[stops[0]])
         return stops
 
-    def _batches(self, count: int) -> list[Indices]:
-        return np.array_split(np.arange(count), -(-count // self.flow.batch)) if count else []
+    @property
+    def _next_probe(self) -> int:
+        if all(program.is_lipschitz for program in self.flow.programs):
+            return MAX_DEPTH + 1
+        return self._probed_depth + PROBE_DEPTH + 2 * len(self.region.mid)
 
-
-def _fits(cells: Ball, boxes: Ball) -> Mask:
-    reach = np.abs(boxes.mid - cells.mid) + boxes.rad
-    return np.asarray((reach <= cells.rad * (BOX_SHARE / CELL_SHARE)).all(1))
-
-
-def _keys(centres: Floats) -> list[bytes]:
-    return [centre.tobytes() for centre in centres]
-
-
-def _extended(table: np.ndarray, entries: np.ndarray) -> np.ndarray:
-    return np.concatenate([table[:-1], entries, table[-1:]])
+    def _probed(self, cohorts: list[Cohort], budget: Budget) -> list[Cohort]:
+        """Near a blow-up, halving would never end. So deep cells are dropped once one is seen."""
+        deep = [c.cells.depth >= self._next_probe for c in cohorts]
+        if not any(rows.any() for rows in deep):
+            return cohorts
+        cells = stacked(rows_of(c.cells, rows) for c, rows in zip(cohorts, deep, strict=True))
+        sample = cells.centre[np.unique(np.linspace(0, len(cells.number) - 1, 4).astype(np.intp))]
+        if not self.trouble and not len(self._stops(sample, budget)):
+            self._probed_depth = int(cells.depth.max())
+            return cohorts
+        self.links.is_final[cells.number] = True
+        rest = (cohort.part(~rows) for cohort, rows in zip(cohorts, deep, strict=True))
+        return [cohort for cohort in rest if cohort.size]

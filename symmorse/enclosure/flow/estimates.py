@@ -33,13 +33,13 @@ def trajectories(ode: NeuralODE, x: Floats, steps: int = TIME_STEPS) -> Iterator
         yield h
 
 
-def estimate_flow(network: Network, x: Floats) -> Floats:
+def estimate_flow(network: Network, x: Floats, steps: int = TIME_STEPS) -> Floats:
     """The outputs of a network with a flow, with a column per point."""
     if isinstance(network, NeuralODE):
-        return _through((network.readout,), deque(trajectories(network, x), 1)[0])
+        return _through((network.readout,), deque(trajectories(network, x, steps), 1)[0])
     assert not isinstance(network, MLP)
     before, ode, after = around_flow(network)
-    return _through(after.layers, estimate_flow(ode, _through(before.layers, x)))
+    return _through(after.layers, estimate_flow(ode, _through(before.layers, x), steps))
 
 
 def _through(layers: tuple[Layer, ...], x: Floats) -> Floats:

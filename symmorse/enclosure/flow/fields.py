@@ -1,8 +1,9 @@
-"""A network's field, and its variational equations, as autonomous systems of forms.
+"""A network's field, and its variational equations, as systems of forms.
 
 Time is measured in units of T, so every system runs from 0 to 1.
 """
 
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -11,69 +12,68 @@ from flint import arb
 from symmorse.enclosure.flow.forms import Form, differentiate
 from symmorse.enclosure.point import ball_matrix
 from symmorse.exact.expressions import Expression
-from symmorse.networks import IDENTITY, MLP, Activation, Custom, Elu, NeuralODE, PiecewiseLinear
+from symmorse.networks import MLP, Activation, Layer, NeuralODE
+from symmorse.networks.walk import Arithmetic
 from symmorse.networks.series import enclose_expression
 
 
 class System(NamedTuple):
-    """variables′ = rates. A clock, if the field needs one, comes last and starts at 0."""
+    """variables′ = rates, which may read the time."""
 
     variables: list[Form]
     rates: list[Form]
+    time: Form
+
+
+class _Forms(Arithmetic[Form]):
+    def affine(self, layer: Layer, h: Sequence[Form]) -> list[Form]:
+        rows = zip(ball_matrix(layer.W).tolist(), ball_matrix(layer.b).entries(), strict=True)
+        return [Form.combination(zip(row, h, strict=True), bias) for row, bias in rows]
+
+    def apply(self, sigma: Activation, a: Form) -> Form:
+        if sigma.negative_slope == 1:
+            return a
+        if not sigma.has_kink:
+            return _formula(sigma.written_out(), {"t": a})
+        if sigma.negative_slope is not None:
+            return a.node("ramp") * (1 - sigma.negative_slope) + a * sigma.negative_slope
+        assert sigma.left_piece is not None
+        negative = -1 * (-1 * a).node("ramp")
+        return a - negative + _formula(sigma.left_piece, {"t": negative})
 
 
 def state_system(network: NeuralODE) -> System:
-    """The states h, and the clock."""
-    h, clock = [Form.variable() for _ in range(network.states)], []
+    h, time = [Form.variable() for _ in range(network.states)], Form.variable()
     if isinstance(network.field, MLP):
-        clock = [Form.variable()] * network.time
-        rates = [*_mlp(network.field, clock + h), *[Form({}, 1)] * network.time]
+        rates = _Forms().run(network.field, network.field_inputs(time * network.T, h))
     else:
-        symbols = dict(zip(network.state_names, h, strict=True), t=Form.variable())
+        symbols = dict(zip(network.state_names, h, strict=True), t=time * network.T)
         rates = [_formula(formula, symbols) for formula in network.field]
-        if any("t" in formula.symbols for formula in network.field):
-            clock, rates = [symbols["t"]], [*rates, Form({}, 1)]
-    return System(h + clock, [rate * network.T for rate in rates])
+    return System(h, [rate * network.T for rate in rates], time)
 
 
-def variational_system(network: NeuralODE, order: int) -> System:
-    """h, its derivatives up to `order` along one line of initial states, ∫ tr A, the clock."""
-    variables, rates = state_system(network)
+def tangent_system(network: NeuralODE, directions: int) -> System:
+    """h, then its derivative along each direction."""
+    h, f, time = state_system(network)
+    variables, rates = list(h), list(f)
+    for _ in range(directions):
+        tangent = [Form.variable() for _ in h]
+        variables += tangent
+        rates += differentiate(f, dict(zip(h, tangent, strict=True)))
+    return System(variables, rates, time)
+
+
+def jet_system(network: NeuralODE, order: int) -> System:
+    """h, its derivatives up to `order` along one line of initial states, and ∫ tr A."""
+    h, f, time = state_system(network)
     m = network.states
-    h, f = variables[:m], rates[:m]
     jet, jet_rates = [*h, *(Form.variable() for _ in range(order * m))], list(f)
     along = dict(zip(jet, jet[m:], strict=False))
     for _ in range(order):
         jet_rates += differentiate(jet_rates[-m:], along)
     diagonal = (differentiate([rate], {x: Form({}, 1)})[0] for x, rate in zip(h, f, strict=True))
     trace = Form.combination((1, entry) for entry in diagonal)
-    return System([*jet, Form.variable(), *variables[m:]], [*jet_rates, trace, *rates[m:]])
-
-
-def graph_system(sigma: Activation) -> System:
-    """A clock z, and a second variable with the rate σ(z)."""
-    z = Form.variable()
-    return System([z, Form.variable()], [Form({}, 1), _activated(sigma, z)])
-
-
-def _mlp(field: MLP, h: list[Form]) -> list[Form]:
-    for layer in field.layers:
-        rows = zip(ball_matrix(layer.W).tolist(), ball_matrix(layer.b).entries(), strict=True)
-        sums = [Form.combination(zip(row, h, strict=True), bias) for row, bias in rows]
-        h = [_activated(sigma, z) for sigma, z in zip(layer.sigmas, sums, strict=True)]
-    return h
-
-
-def _activated(sigma: Activation, z: Form) -> Form:
-    if sigma == IDENTITY:
-        return z
-    if isinstance(sigma, Custom):
-        return _formula(sigma.expression, {"t": z})
-    if isinstance(sigma, PiecewiseLinear | Elu):
-        negative = (-1 * z).node("step") * z
-        left = negative.node("exp") - 1 if isinstance(sigma, Elu) else negative
-        return z - negative + left * sigma.alpha
-    return _function(sigma.name, z)
+    return System([*jet, Form.variable()], [*jet_rates, trace], time)
 
 
 def _formula(expression: Expression, symbols: dict[str, Form]) -> Form:

@@ -42,9 +42,11 @@ class Node:
                 return (self.operands[0].cos(),)
             case "copy":
                 return (Form({}, 1),)
+            case "ramp":
+                return (self.operands[0].node("jump"),)
             case "log" | "atan" | "erf" | "softplus":
                 return (self.operands[1],)
-        return ()  # a variable, or a step away from its jump
+        return ()  # a variable, or a jump: see kinks.py
 
 
 class Form:

@@ -18,11 +18,25 @@ def _within(value: Floats, relative_error: float) -> Ball:
 
 
 def exponential(x: Floats) -> Ball:
-    return _within(exp(x), EXP_ERROR)
+    """Zero where it underflows, so that no Taylor coefficient magnifies a made-up value."""
+    return _within(np.where(x < -700, 0.0, exp(x)), EXP_ERROR)
+
+
+def above_exp(x: Floats) -> Floats:
+    """A quick upper bound of eˣ for x ≥ 0, by eˣ ≤ (1 − x/16)⁻¹⁶."""
+    power = 16 / np.maximum(16 - x, 0)
+    for _ in range(4):
+        power *= power
+    return inflate(power, 64)
+
+
+def above_decay(x: Floats) -> Floats:
+    """A quick upper bound of e⁻ˣ for x ≥ 0, even after some roundings: e > 2^1.44."""
+    return np.ldexp(1.0, -np.fmin(np.fmax(1.44 * x, 0), 1000).astype(np.int32))
 
 
 def sigmoid(x: Floats) -> Ball:
-    return _within(Logistic.at(x).value, LOGISTIC_ERROR)
+    return _within(np.where(x < -700, 0.0, Logistic.at(x).value), LOGISTIC_ERROR)
 
 
 def softplus(x: Floats) -> Ball:

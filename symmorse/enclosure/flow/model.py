@@ -1,59 +1,107 @@
 """The outputs of a network with a flow, and their derivatives, over batches of boxes."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from symmorse.budget import Budget
-from symmorse.enclosure.box_sets import as_balls, rounded_outward
-from symmorse.enclosure.flow.atlas import Atlas
+from symmorse.enclosure.flow.atlas import Atlas, Found
 from symmorse.enclosure.flow.estimates import estimate_flow
-from symmorse.enclosure.flow.tiles import BoxFlow
-from symmorse.enclosure.rounding import Ball, quiet
+from symmorse.enclosure.flow.legs import has_kinks
+from symmorse.enclosure.flow.splitting import BoxFlow, tiling_problem
+from symmorse.enclosure.rounding import Ball, Mask, quiet
 from symmorse.errors import InputError
-from symmorse.exact import Floats, Matrix
-from symmorse.networks import Network, NeuralODE
+from symmorse.exact import Floats
+from symmorse.networks import Network
+
+COARSENESS, TIGHTENING = 30, 16
+"""Values need less accuracy than the gradients of a search for critical points."""
+ERROR_SHARE = 1 / 2
+"""A tile is redone once its error is this share of the variation over a box."""
 
 
 class FlowModel:
-    """For boxes in the network's domain. The flow is integrated on tiles, which are kept."""
+    """For boxes in the network's domain. The flow is integrated on tiles, which are kept.
+
+    What is not finite is unknown, and may be known on a smaller box.
+    """
 
     @quiet
     def __init__(self, network: Network, budget: Budget) -> None:
         if network.domain is None:
             raise InputError("a flow is enclosed on a box; give one with --domain")
         self.network, self.budget = network, budget
-        region = as_balls(rounded_outward(network.domain))
-        rows = Matrix.identity(network.outputs).rows if isinstance(network, NeuralODE) else ()
-        self._atlases = [Atlas(BoxFlow(network.then([row])), region, budget) for row in rows]
+        self._problem, self._atlas = tiling_problem(network), None
+        if not self._problem:
+            flow = BoxFlow(network, network.domain, has_kinks(network))
+            self._atlas = Atlas(flow, COARSENESS * flow.tolerance, budget)
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why some part of the domain will stay unknown, if that has been seen."""
+        return self._atlas.obstacle if self._atlas else self._problem
 
     @quiet
     def enclose(self, boxes: Ball) -> tuple[Ball, Ball]:
         """Values at the centres (box, output) and Jacobians over the boxes (box, output, input).
 
-        What is not finite is unknown, and may be known on a smaller box.
+        At a kink, the Jacobian holds every limit of derivatives, so the mean value form is valid.
         """
-        count, inputs = boxes.shape
-        shape = count, self.network.outputs
-        values = Ball(np.zeros(shape), np.full(shape, np.inf))
-        slopes = Ball(np.zeros((*shape, inputs)), np.full((*shape, inputs), np.inf))
-        for k, atlas in enumerate(self._atlases):
-            while True:
-                found = atlas.find(boxes)
-                tiles = atlas.tiles.select(found.best)
-                value = atlas.flow.enclose(tiles, Ball.exact(boxes.mid), 0)
-                slope = atlas.flow.enclose(tiles, boxes, 1)
-                levels = atlas.levels[found.deepest] + 1
-                sharp = 8 * value.rad < (slope.magnitude * boxes.rad).sum(1)
-                wanted = ~sharp & ~found.is_final & atlas.fits(levels, boxes) & (levels < 8)
-                tolerances = atlas.tolerances[found.deepest] / 2
-                atlas.request(levels[wanted], boxes.mid[wanted], tolerances[wanted])
-                if self.budget.exhausted or not atlas.waiting:
-                    break
-                atlas.integrate_waiting()
-            values.mid[:, k], values.rad[:, k] = value.mid, value.rad
-            slopes.mid[:, k], slopes.rad[:, k] = slope.mid, slope.rad
-        return values, slopes
+        return self._refined(boxes, 0, lambda array: array)
+
+    @quiet
+    def derivatives(self, boxes: Ball, rows: int | None = None) -> tuple[Ball, Ball]:
+        """Of the first output: the gradients at the centres, and the Hessians over the boxes.
+
+        Tiles are refined for the sake of the first `rows` entries of the gradient.
+        """
+        gradients, hessians = self._refined(boxes, 1, lambda array: array[:, 0, :rows])
+        return gradients[:, 0], hessians[:, 0]
+
+    @quiet
+    def partials(self, boxes: Ball, order: int) -> Ball:
+        """Over the boxes, from the tiles that there are: (box, output, input, …, input)."""
+        return self._partials(self._atlas and self._atlas.find(boxes), boxes, order)
 
     @quiet
     def estimate(self, points: Floats) -> Floats:
         """The outputs in plain floats, with a row per point."""
         return estimate_flow(self.network, points.T).T
+
+    def _partials(self, found: Found | None, boxes: Ball, order: int) -> Ball:
+        count, n = boxes.shape
+        outputs, atlas = self.network.outputs, self._atlas
+        if atlas is None or found is None or (atlas.flow.past_kinks and order > 1):
+            shape = count, outputs, *[n] * order
+            return Ball(np.zeros(shape), np.full(shape, np.inf))
+        if not atlas.flow.past_kinks:
+            return atlas.partials(found, boxes, order)
+        both = atlas.partials(found, boxes, 0).map(lambda a: a.reshape(count, 1 + n, outputs))
+        return both[:, 1:].map(lambda a: a.mT) if order else both[:, 0]
+
+    def _refined(
+        self, boxes: Ball, order: int, relevant: Callable[[Floats], Floats]
+    ) -> tuple[Ball, Ball]:
+        """This order at the centres and the next over the boxes."""
+        atlas, centres = self._atlas, Ball.exact(boxes.mid)
+        while True:
+            if atlas:
+                atlas.integrate_waiting()
+            found = atlas and atlas.find(boxes)
+            own, slopes = self._partials(found, centres, order), self._partials(found, boxes, order + 1)
+            if not atlas or not found or self.budget.exhausted:
+                return own, slopes
+            is_sharp = _is_sharp(relevant(own.rad), relevant(slopes.magnitude), boxes)
+            if atlas.flow.past_kinks:
+                if order:
+                    return own, slopes
+                is_sharp &= (8 * boxes.rad > atlas.tiles.radius[found.tile]).any(1)
+            atlas.improve(found, boxes, ~is_sharp, TIGHTENING)
+            if not atlas.waiting:
+                return own, slopes
+
+
+def _is_sharp(errors: Floats, slopes: Floats, boxes: Ball) -> Mask:
+    """Whether halving the box would help more than a better tile."""
+    variation = np.einsum("bki,bi->bk", slopes, boxes.rad)
+    return np.asarray(np.isfinite(errors).all(1) & (errors.max(1) < ERROR_SHARE * variation.max(1)))

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import reduce
 from itertools import combinations_with_replacement
+from operator import add, mul
 from typing import Any
 
 import numpy as np
@@ -14,17 +16,18 @@ from flint import arb, arb_mat
 from symmorse.budget import Budget
 from symmorse.enclosure.flow.integrator import (
     POINT_ORDER,
-    Models,
+    Obstacle,
     integrate_points,
-    lanes_per_batch,
+    models_per_batch,
 )
 from symmorse.enclosure.flow.polynomials import basis_of
-from symmorse.enclosure.flow.program import compiled, size_problem
-from symmorse.enclosure.point import Jet, ball_matrix
+from symmorse.enclosure.flow.program import compiled_jet, size_problem
+from symmorse.enclosure.point import Jet, ball_matrix, jacobian_at, jet_at, values_at
 from symmorse.enclosure.rounding import Ball, quiet
 from symmorse.errors import InputError
-from symmorse.exact import Matrix, vector
-from symmorse.networks import NeuralODE
+from symmorse.exact import Matrix, Vector, vector
+from symmorse.networks import MLP, Network, NeuralODE
+from symmorse.networks.layering import around_flow
 from symmorse.runtime import working_precision
 from symmorse.verdict import Verdict, undecided
 
@@ -47,6 +50,8 @@ class FlowAt:
     """∂Φ/∂x, with a row per output."""
     hessians: list[arb_mat]
     """In x, one per output; none if only order 1 was asked for."""
+    met_kink: bool = False
+    """Whether the solution may touch a kink. The derivatives then hold all their limits at x."""
 
     @property
     def tight_determinant(self) -> arb:
@@ -75,54 +80,86 @@ class Stopped:
 
 @quiet
 def flow_at(
-    network: NeuralODE, x: Iterable[Any], budget: Budget | None = None, order: int = 2
+    network: Network, x: Iterable[Any], budget: Budget | None = None, order: int = 2
 ) -> FlowAt | Stopped:
-    """Integrate the variational equations from a rational point. Order 1 is much the cheaper."""
+    """Integrate the variational equations from a rational point.
+
+    Order 1 is much the cheaper, and it alone follows a solution through a kink.
+    """
     budget, point = budget or Budget(), vector(x)
     if len(point) != network.inputs:
         raise InputError(f"the point has {len(point)} coordinates for {network.inputs} inputs")
-    problem, m = size_problem(network), network.states
-    initial = Matrix.column(network.lift.affine(point))
     with working_precision(128):
-        if problem:
-            return Stopped(Fraction(0), ball_matrix(initial).entries(), problem)
-        program, ends = compiled(network, order), list[list[arb]]()
-        # Second derivatives are taken along the inputs or the states, whichever are fewer.
-        W = network.lift.W
-        axes, chart = (
-            (W, Matrix.identity(len(point))) if len(point) <= m else (Matrix.identity(m), W)
-        )
-        start = _initial_states(initial, axes, program.states)[:, : m if order == 1 else None]
-        batch = lanes_per_batch(program, basis_of(1, POINT_ORDER))
-        for first in range(0, start.shape[1], batch):
-            models = integrate_points(program, start[:, first : first + batch], budget)
-            lane = int(models.time.argmin())
-            if models.time[lane] < 1:
-                reason = str(models.obstacles[lane] or budget.reason)
-                time = Fraction(models.time[lane]) * network.T
-                return Stopped(time, _balls(models, lane)[:m], reason)
-            ends += [_balls(models, lane) for lane in range(len(models.time))]
-        return _assemble(network, ends, ball_matrix(chart), order)
+        if isinstance(network, NeuralODE):
+            initial = ball_matrix(Matrix.column(network.lift.affine(point)))
+            return _from_state(network, initial, budget, order)
+        if isinstance(network, MLP):
+            raise InputError("the network has no flow")
+        before, ode, after = around_flow(network)
+        inputs = arb_mat([values_at(before, point)]).transpose()
+        initial = ball_matrix(ode.lift.W) * inputs + ball_matrix(ode.lift.b)
+        end = _from_state(ode, initial, budget, order)
+        return end if isinstance(end, Stopped) else _between(before, point, end, after)
+
+
+def _from_state(ode: NeuralODE, initial: arb_mat, budget: Budget, order: int) -> FlowAt | Stopped:
+    if problem := size_problem(ode):
+        return Stopped(Fraction(0), initial.entries(), problem)
+    program, ends, m = compiled_jet(ode, order), list[list[arb]](), ode.states
+    # Second derivatives are taken along the inputs or the states, whichever are fewer.
+    W = ode.lift.W
+    axes, chart = (W, Matrix.identity(ode.inputs)) if ode.inputs <= m else (Matrix.identity(m), W)
+    start = _initial_states(initial, axes, program.states)[: m if order == 1 else None]
+    batch, met_kink = models_per_batch(program, basis_of(1, POINT_ORDER)), False
+    for first in range(0, start.shape[0], batch):
+        models = integrate_points(program, start[first : first + batch], budget, order == 1)
+        states = list(map(_balls, models.terms[:, 0].tolist(), models.error.tolist(), strict=True))
+        stops = np.flatnonzero((models.time < 1) | (models.obstacle != Obstacle.NONE))
+        if len(stops):
+            k = stops[models.time[stops].argmin()]
+            reason = str(Obstacle(models.obstacle[k])) or budget.reason
+            return Stopped(Fraction(models.time[k]) * ode.T, states[k][:m], reason)
+        ends, met_kink = ends + states, met_kink or bool(models.met_kink.any())
+    return replace(_assemble(ode, ends, ball_matrix(chart), order), met_kink=met_kink)
 
 
 def _pairs(count: int) -> list[tuple[int, int]]:
     return list(combinations_with_replacement(range(count), 2))
 
 
-def _initial_states(h: Matrix, axes: Matrix, size: int) -> Ball:
-    """A lane along each state, then one along the mean of each two columns of `axes`."""
-    (m, count), columns = axes.shape, Ball.of(axes)
+def _initial_states(h: arb_mat, axes: Matrix, size: int) -> Ball:
+    """A row along each state, then one along the mean of each two columns of `axes`."""
+    (m, count), columns = axes.shape, Ball.of(axes.T)
     left, right = np.array(_pairs(count)).T
-    means = (columns[:, left] + columns[:, right]) * 0.5
-    lines = Ball.concatenate([Ball.exact(np.eye(m)), means], 1)
-    lanes = lines.shape[1]
-    states = Ball.of(h).map(lambda column: column.repeat(lanes, 1))
-    return Ball.concatenate([states, lines, Ball.exact(np.zeros((size - 2 * m, lanes)))])
+    lines = Ball.concatenate([Ball.exact(np.eye(m)), (columns[left] + columns[right]) * 0.5])
+    rows = lines.shape[0]
+    states = Ball.of_arbs([h.entries()]).map(lambda row: row.repeat(rows, 0))
+    return Ball.concatenate([states, lines, Ball.exact(np.zeros((rows, size - 2 * m)))], 1)
 
 
-def _balls(models: Models, lane: int) -> list[arb]:
-    pairs = zip(models.terms[0, :, lane].tolist(), models.error[:, lane].tolist(), strict=True)
-    return [arb(middle, radius) for middle, radius in pairs]
+def _balls(middles: list[float], radii: list[float]) -> list[arb]:
+    return list(map(arb, middles, radii, strict=True))
+
+
+def _between(before: MLP, x: Vector, end: FlowAt, after: MLP) -> FlowAt:
+    """The chain rule through the layers on both sides of a flow."""
+    inner, outer = jacobian_at(before, x), jacobian_at(after, end.values)
+    middle, hessians = end.gradients * inner, []
+    if end.hessians:
+        bends = [jet_at(before, x, output=k).hessian for k in range(before.outputs)]
+        of_flow = [
+            _weighted(row, bends) + inner.transpose() * H * inner
+            for row, H in zip(end.gradients.tolist(), end.hessians, strict=True)
+        ]
+        for k, row in enumerate(outer.tolist()):
+            own = jet_at(after, end.values, output=k).hessian
+            hessians.append(_weighted(row, of_flow) + middle.transpose() * own * middle)
+    values = values_at(after, end.values)
+    return replace(end, values=values, gradients=outer * middle, hessians=hessians)
+
+
+def _weighted(weights: list[arb], matrices: list[arb_mat]) -> arb_mat:
+    return reduce(add, map(mul, matrices, weights, strict=True))
 
 
 def _assemble(network: NeuralODE, ends: list[list[arb]], chart: arb_mat, order: int) -> FlowAt:

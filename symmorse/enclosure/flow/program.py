@@ -1,6 +1,6 @@
 """A system compiled to vector operations.
 
-Each node has a register. The variables come first, and each layer of nodes of one kind reads
+Each node has a register. The states come first, then the time, and each layer of nodes of one kind reads
 affine combinations of earlier registers.
 """
 
@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symmorse.enclosure.flow.fields import System, state_system, variational_system
+from symmorse.enclosure.flow.fields import System, jet_system, tangent_system
 from symmorse.enclosure.flow.forms import Form, Node, nodes_under
 from symmorse.enclosure.flow.polynomials import flat, up
 from symmorse.enclosure.rounding import gamma
@@ -28,6 +28,9 @@ MAX_DERIVATIVE_WEIGHTS = 500_000
 """The variational equations repeat the field's weights up to states + 3 times."""
 LAYER_SIZE = 128
 """A longer layer is cut, so that its matrices stay dense."""
+
+
+_LIPSCHITZ = {"sigmoid", "softplus", "sin", "copy", "ramp"}
 
 
 def size_problem(network: NeuralODE) -> str | None:
@@ -48,6 +51,7 @@ class Affine:
 
     def __init__(self, forms: Sequence[Form], registers: dict[Node, int]) -> None:
         used = sorted({registers[node] for form in forms for node in form.terms}) or [0]
+        self.last_register = used[-1]
         is_run = used[-1] - used[0] < len(used)
         self.columns = slice(used[0], used[-1] + 1) if is_run else np.array(used)
         self.rows, column_of = len(forms), {register: k for k, register in enumerate(used)}
@@ -75,6 +79,10 @@ class Affine:
         bound = self._slack @ flat(norms, 1) + self._size @ flat(errors, 1)
         return up(bound).reshape(-1, *norms.shape[1:])
 
+    def carried(self, errors: Floats) -> Floats:
+        """About the part of `error` that is not new rounding."""
+        return self._size @ errors[self.columns]
+
 
 class Layer(NamedTuple):
     kind: str
@@ -86,7 +94,8 @@ class Program:
     def __init__(self, system: System) -> None:
         self.states = len(system.variables)
         inner = [node for node in nodes_under(system.rates) if node.operands]
-        nodes = [*(node for form in system.variables for node in form.terms), *inner]
+        variables = *system.variables, system.time
+        nodes = [*(node for form in variables for node in form.terms), *inner]
         registers = {node: i for i, node in enumerate(nodes)}
         self.size = len(nodes)
         self.layers = []
@@ -96,10 +105,20 @@ class Program:
                 operands = zip(*(node.operands for node in members), strict=True)
                 self.layers.append(Layer(kind, span, [Affine(z, registers) for z in operands]))
         self.rates = Affine(system.rates, registers)
+        kinds = {layer.kind for layer in self.layers}
+        self.has_kinks, self.has_jumps = "ramp" in kinds, "jump" in kinds
+        self.is_lipschitz = self.has_jumps or kinds <= _LIPSCHITZ
+        """Whether a blow-up is not worth looking for."""
 
 
 @lru_cache(maxsize=8)
-def compiled(network: NeuralODE, order: int = 0) -> Program:
-    """The field alone, or with its variational equations up to this order."""
+def compiled(network: NeuralODE, directions: int = 0) -> Program:
+    """The field, and its first variational equation along so many directions."""
     with working_precision(128):
-        return Program(variational_system(network, order) if order else state_system(network))
+        return Program(tangent_system(network, directions))
+
+
+@lru_cache(maxsize=8)
+def compiled_jet(network: NeuralODE, order: int) -> Program:
+    with working_precision(128):
+        return Program(jet_system(network, order))

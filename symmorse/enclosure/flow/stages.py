@@ -2,8 +2,8 @@
 
 A stage first computes its polynomials in plain floats, degree by degree. Afterwards it bounds
 their error: if each operand's true value is within a given distance of its polynomial, at some
-point of the polydisc, then the true result is within `error` of `value` there. A finite bound also
-proves that the function is analytic at all such values.
+point of the polydisc with 0 ≤ t ≤ dt, then the true result is within the bound of `value` there. A
+finite bound also proves that the function is analytic at all such values, but for kinks.py.
 
 Functions y = φ(z) use Euler's operator E, which multiplies each term by its degree. Since
 Ey = φ′(z)·Ez, degree k of y follows from lower degrees of the slope. On the ray s ↦ su, 0 ≤ s ≤ 1,
@@ -14,17 +14,25 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from symmorse.enclosure.elementary import exp
 from symmorse.enclosure.flow import functions
-from symmorse.enclosure.flow.polynomials import Polynomials, truncated, up
+from symmorse.enclosure.flow.polynomials import Norms, Polydisc, Polynomials, truncated, up
 from symmorse.enclosure.rounding import Ball
 from symmorse.exact import Floats
 
 Errors = Sequence[Floats]
+
+
+class Remainder(NamedTuple):
+    value: Floats
+    factors: Errors
+
+
+Remainders = Callable[[Errors, bool], Remainder]
+"""From the operands' errors. With False, only what truncation causes, which proves nothing."""
 
 
 class Stage(ABC):
@@ -37,22 +45,14 @@ class Stage(ABC):
         self.value = self._blank()
 
     def _blank(self) -> Polynomials:
-        return Polynomials(self.z.disc, self.z.terms.shape[1:])
+        return Polynomials(self.basis, self.z.shape)
 
     @abstractmethod
     def extend(self, degree: int) -> None:
         """Compute one more degree, once the operands have it."""
 
     @abstractmethod
-    def error(self, errors: Errors) -> Floats: ...
-
-    def factor_errors(self, errors: Errors, own: Floats) -> Errors:
-        """The errors of `factors`, given those of the operands and of `value`."""
-        return ()
-
-    def pace(self) -> Floats | float:
-        """The error bound grows like exp(pace × dt), so steps should not be much over 1/pace."""
-        return 0.0
+    def remainders(self, disc: Polydisc) -> Remainders: ...
 
 
 class Product(Stage):
@@ -61,19 +61,23 @@ class Product(Stage):
         self.factors = operands[::-1]
 
     def extend(self, degree: int) -> None:
-        self.basis.product(self.z.terms, self.operands[1].terms, degree, self.value.terms)
+        self.value.multiply(self.z, self.operands[1], degree)
 
-    def error(self, errors: Errors) -> Floats:
-        return product_error(self.z, errors[0], self.operands[1], errors[1])
+    def remainders(self, disc: Polydisc) -> Remainders:
+        a, b = map(disc.norms, self.operands)
+        cut = truncated(a.by_degree, b.by_degree, self.basis.order)
+        rounding = a.total * b.total * self.basis.rounding
 
-    def factor_errors(self, errors: Errors, own: Floats) -> Errors:
-        return errors[::-1]
+        def remainder(errors: Errors, in_full: bool) -> Remainder:
+            carried = carried_by_product(a, errors[0], b, errors[1])
+            return Remainder(up(cut + rounding * in_full + carried), errors[::-1])
+
+        return remainder
 
 
-def product_error(a: Polynomials, a_error: Floats, b: Polynomials, b_error: Floats) -> Floats:
-    """Of the computed a × b, cut at the order of b: truncation, rounding and the given errors."""
-    own = truncated(a.by_degree, b.by_degree) + a.norm * b.norm * b.basis.rounding
-    return up(own + a_error * (b.norm + b_error) + a.norm * b_error)
+def carried_by_product(a: Norms, a_error: Floats, b: Norms, b_error: Floats) -> Floats:
+    """What the errors of the factors add to that of a × b, but for rounding."""
+    return a_error * (b.total + b_error) + a.total * b_error
 
 
 class Copy(Stage):
@@ -85,28 +89,42 @@ class Copy(Stage):
     def extend(self, degree: int) -> None:
         """The operand's polynomial is the value."""
 
-    def error(self, errors: Errors) -> Floats:
-        return errors[0]
-
-    def factor_errors(self, errors: Errors, own: Floats) -> Errors:
-        return [np.zeros(own.shape)]
+    def remainders(self, disc: Polydisc) -> Remainders:
+        return lambda errors, _: Remainder(errors[0], [np.zeros(self.z.shape)])
 
 
-class Step(Stage):
-    """1 for positive z and 0 for negative z: constant wherever the real part keeps its sign."""
+class _Ray(NamedTuple):
+    """Of z along the rays of a polydisc."""
 
-    def extend(self, degree: int) -> None:
-        self.value.terms[0] = self.z.terms[0] > 0
+    length: Floats
+    speeds: Floats
+    """The norms of Ez by degree."""
+    speed: Floats
 
-    def error(self, errors: Errors) -> Floats:
-        is_clear = np.abs(self.z.terms[0]) > up(self.z.variation + errors[0])
-        return np.asarray(np.where(is_clear, 0.0, np.inf))
+    def residual(self, slope: Norms, rounding: float) -> tuple[Floats, Floats]:
+        """Of r = Ey − slope × Ez: ∫|r| ds/s for its rounding, and the norm of its other terms.
+
+        Rounding leaves at most γ·i‖zᵢ‖‖slopeⱼ‖ in degree i + j, and i/(i + j) ≤ 1. The other terms
+        have degrees above the order.
+        """
+        cut = truncated(slope.by_degree, self.speeds, len(self.speeds) - 1)
+        return up(self.length * slope.total) * rounding, cut
+
+    def gronwall(self, lipschitz: Floats | float, early: Floats, cut: Floats) -> Errors:
+        """What each of the two leaves at s = 1, if |dδ| ≤ lipschitz·|δ dz| + |r| ds/s.
+
+        The cut terms are under cut·sᵏ with k = order + 1, so they arise late. From s on, δ grows by
+        at most s^−Λ with Λ = lipschitz·‖Ez‖, and ∫ s^(k − Λ) ds/s = 1/(k − Λ).
+        """
+        k, growth = len(self.speeds), functions.above_exp(up(lipschitz * self.length))
+        room = np.maximum(k - up(lipschitz * self.speed), 0)
+        return up(early * growth), up(cut * np.minimum(growth / k, 1 / room))
 
 
 class _Function(Stage):
     def __init__(self, operands: Sequence[Polynomials], at: Callable[[Floats], Ball]) -> None:
         super().__init__(operands)
-        self._at, self._euler = at, np.zeros(self.z.terms.shape)
+        self._at, self._euler = at, self._blank()
 
     def _start(self) -> None:
         start = self._at(self.z.terms[0])
@@ -114,45 +132,25 @@ class _Function(Stage):
 
     def _scale_operand(self, degree: int) -> None:
         part = self.basis.degrees[degree]
-        np.multiply(self.z.terms[part], degree, out=self._euler[part])
+        np.multiply(self.z.terms[part], degree, out=self._euler.terms[part])
 
     def _integrate(self, y: Polynomials, slope: Polynomials, degree: int, sign: int = 1) -> None:
         """Solve Ey = sign × slope × Ez in one degree."""
-        self.basis.product(slope.terms, self._euler, degree, y.terms)
+        y.multiply(slope, self._euler, degree)
         y.terms[self.basis.degrees[degree]] /= sign * degree
 
-    @cached_property
-    def _euler_norms(self) -> Floats:
-        return up(self.z.by_degree * np.arange(self.basis.order + 1.0)[:, None, None])
-
-    @cached_property
-    def _speed(self) -> Floats:
-        return up(self._euler_norms.sum(0))
-
-    def _residual(self, slope: Polynomials) -> tuple[Floats, Floats]:
-        """Of r = Ey − slope × Ez: ∫|r| ds/s for its rounding, and the norm of its other terms.
-
-        Rounding leaves at most γ·i‖zᵢ‖‖slopeⱼ‖ in degree i + j, and i/(i + j) ≤ 1. The other terms
-        have degrees above the order.
-        """
-        rounding = up(self.z.variation * slope.norm) * self.basis.rounding
-        return rounding, truncated(slope.by_degree, self._euler_norms)
-
-    def _on_ray(self, lipschitz: Floats | float, rounding: Floats, cut: Floats) -> Floats:
-        """Grönwall's bound at s = 1, if |dδ| ≤ lipschitz·|δ dz| + |r| ds/s with such a residual.
-
-        The cut terms are under cut·sᵏ with k = order + 1, so they arise late. From s on, δ grows by
-        at most s^−Λ with Λ = lipschitz·‖Ez‖, and ∫ s^(k − Λ) ds/s = 1/(k − Λ).
-        """
-        k, growth = self.basis.order + 1, up(exp(up(lipschitz * self.z.variation)))
-        room = np.maximum(k - up(lipschitz * self._speed), 0)
-        return up((self._start_error + rounding) * growth + cut * np.minimum(growth / k, 1 / room))
+    def _ray(self, disc: Polydisc) -> _Ray:
+        z = disc.norms(self.z)
+        speeds = up(z.by_degree * np.arange(self.basis.order + 1.0)[:, None, None])
+        return _Ray(z.variation, speeds, up(speeds.sum(0)))
 
 
 class Riccati(_Function):
     """A solution of φ′ = bφ + cφ² with b in {0, 1} and c in {0, −1}: exp, sigmoid or 1/z."""
 
     TRIAL = 1 / 16
+    LONG_RAY = 3
+    """On a longer one, a function that is nearly constant there is bounded as such."""
 
     def __init__(
         self, operands: Sequence[Polynomials], at: Callable[[Floats], Ball], b: int, c: int
@@ -171,42 +169,53 @@ class Riccati(_Function):
             self._start()
         if self.c:
             slope = self.slope.terms
-            self.basis.product(y, y, degree, slope)
+            self.slope.multiply(self.value, self.value, degree)
             np.subtract(y[part] if self.b else 0.0, slope[part], out=slope[part])
 
-    def pace(self) -> Floats:
-        growth: Floats = self.b + 2 * self.c * self.value.terms[0]
-        return np.abs(growth * self.z.terms[1, :])
-
-    @cached_property
-    def _bounds(self) -> tuple[Floats, Floats, Floats]:
-        """L = ‖b + 2cy‖, the distance of the slope from by + cy², and the error on the ray."""
-        y, z, square = self.value, self.z, abs(self.c)
-        lipschitz = up(np.abs(self.b + 2 * self.c * y.terms[0]) + 2 * square * y.variation)
-        cut = square * truncated(y.by_degree, y.by_degree)
-        rounded = up(y.norm * (y.norm + self.b) * self.basis.rounding * square)
-        low, high = self._residual(self.slope)
-        on_ray = self._on_ray(
-            lipschitz, up(low + rounded * z.variation), up(high + cut * self._speed)
-        )
-        return lipschitz, up(cut + rounded), on_ray
-
-    def error(self, errors: Errors) -> Floats:
+    def remainders(self, disc: Polydisc) -> Remainders:
         """Grönwall's lemma for δ = y − φ, as z runs along the ray and on to its true value.
 
         On the ray, dδ = (b + 2cy − cδ)δ dz + r ds/s. On the last leg, of length e, y stands
         still, which adds (by + cy²)dz. While |cδ| × the path's length stays under TRIAL, the term
         in δ² costs a factor exp(TRIAL) at most. The bound confirms this, so φ meets no pole.
         """
-        (lipschitz, slope_error, on_ray), e = self._bounds, errors[0]
-        exponent = up(lipschitz * e + self.TRIAL)  # exp x ≤ 1/(1 − x)
-        bound = up(up(on_ray + (self.slope.norm + slope_error) * e) / (1 - exponent))
-        confirmed = up(bound * (self.z.variation + e) * abs(self.c)) < self.TRIAL
-        return np.where(confirmed & (exponent < 1), bound, np.inf)
+        y, slope, ray = disc.norms(self.value), disc.norms(self.slope), self._ray(disc)
+        square, unit = abs(self.c), self.basis.rounding
+        lipschitz = up(np.abs(self.b + 2 * self.c * self.value.terms[0]) + 2 * square * y.variation)
+        # These two bound the distance of the slope from by + cy².
+        slope_cut = square * truncated(y.by_degree, y.by_degree, self.basis.order)
+        slope_rounding = up(y.total * (y.total + self.b) * unit * square)
+        low, high = ray.residual(slope, unit)
+        early = up(self._start_error + low + slope_rounding * ray.length)
+        rounding, cut = ray.gronwall(lipschitz, early, up(high + slope_cut * ray.speed))
+        is_long = (ray.length > self.LONG_RAY) & bool(self.b)
 
-    def factor_errors(self, errors: Errors, own: Floats) -> Errors:
-        lipschitz, slope_error, _ = self._bounds
-        return [up(slope_error + (lipschitz + abs(self.c) * own) * own)]
+        def remainder(errors: Errors, in_full: bool) -> Remainder:
+            e = errors[0]
+            slope_error = slope_cut + slope_rounding if in_full else slope_cut
+            on_ray = cut + rounding if in_full else cut
+            exponent = up(lipschitz * e + self.TRIAL)  # exp x ≤ 1/(1 − x)
+            bound = up(up(on_ray + (slope.total + slope_error) * e) / (1 - exponent))
+            confirmed = up(bound * (ray.length + e) * square) < self.TRIAL
+            own = np.where(confirmed & (exponent < 1), bound, np.inf)
+            of_slope = up(slope_error + (lipschitz + square * own) * own)
+            if (is_far := is_long | ~np.isfinite(own)).any() and self.b:
+                distance, tail = self._tail(up(ray.length + e), is_far)
+                own = np.fmin(own, up(distance * in_full + y.variation + tail))
+                of_slope = np.fmin(of_slope, up(slope.total + tail))
+            return Remainder(own, [of_slope])
+
+        return remainder
+
+    def _tail(self, reach: Floats, wanted: Floats) -> tuple[Floats, Floats]:
+        """How far y(0) is from the limit of φ on its side, and a bound of |φ − limit| and |φ′|.
+
+        That is 3e⁻ᵈ, if the real part of z is beyond d ≥ 1 on a side where φ has a limit.
+        """
+        z, y = self.z.terms[0], self.value.terms[0]
+        depth = (np.abs(z) if self.c else -z) - reach
+        tail = np.where(wanted & (depth >= 1), 3 * functions.above_decay(depth), np.inf)
+        return np.abs(y - (z > 0)), tail
 
 
 class Sine(_Function):
@@ -227,20 +236,19 @@ class Sine(_Function):
             self.value.terms[0], self.cosine.terms[0] = both.mid
             self._start_error = both.rad.max(0)
 
-    def pace(self) -> Floats:
-        return np.abs(self.z.terms[1, :])
-
-    @cached_property
-    def _bound(self) -> Floats:
-        return self._on_ray(1, *np.maximum(self._residual(self.value), self._residual(self.cosine)))
-
-    def error(self, errors: Errors) -> Floats:
+    def remainders(self, disc: Polydisc) -> Remainders:
         """As for `Riccati`: the larger of the two errors obeys |dδ| ≤ δ|dz| + the same terms."""
-        e, size = errors[0], np.maximum(self.value.norm, self.cosine.norm)
-        return np.where(e < 1, up(up(self._bound + size * e) / (1 - e)), np.inf)
+        sine, cosine, ray = disc.norms(self.value), disc.norms(self.cosine), self._ray(disc)
+        low, high = np.maximum(*(ray.residual(p, self.basis.rounding) for p in (sine, cosine)))
+        rounding, cut = ray.gronwall(1, self._start_error + low, high)
+        size = np.maximum(sine.total, cosine.total)
 
-    def factor_errors(self, errors: Errors, own: Floats) -> Errors:
-        return [own]
+        def remainder(errors: Errors, in_full: bool) -> Remainder:
+            e = errors[0]
+            own = np.where(e < 1, up(up(cut + rounding * in_full + size * e) / (1 - e)), np.inf)
+            return Remainder(own, [own])
+
+        return remainder
 
 
 class Antiderivative(_Function):
@@ -260,26 +268,14 @@ class Antiderivative(_Function):
         else:
             self._start()
 
-    def error(self, errors: Errors) -> Floats:
-        (e, slope_error), slope = errors, self.operands[1]
-        on_ray = self._on_ray(0, *self._residual(slope)) + slope_error * self.z.variation
-        return up(on_ray + (slope.norm + slope_error) * e)
+    def remainders(self, disc: Polydisc) -> Remainders:
+        slope, ray = disc.norms(self.operands[1]), self._ray(disc)
+        low, high = ray.residual(slope, self.basis.rounding)
+        rounding, cut = self._start_error + low, high / (self.basis.order + 1)
 
-    def factor_errors(self, errors: Errors, own: Floats) -> Errors:
-        return errors[1:]
+        def remainder(errors: Errors, in_full: bool) -> Remainder:
+            e, slope_error = errors
+            on_ray = cut + rounding * in_full + slope_error * ray.length
+            return Remainder(up(on_ray + (slope.total + slope_error) * e), [slope_error])
 
-
-STAGES: dict[str, Callable[[Sequence[Polynomials]], Stage]] = {
-    "product": Product,
-    "copy": Copy,
-    "step": Step,
-    "sin": Sine,
-    "exp": partial(Riccati, at=functions.exponential, b=1, c=0),
-    "sigmoid": partial(Riccati, at=functions.sigmoid, b=1, c=-1),
-    "reciprocal": partial(Riccati, at=functions.reciprocal, b=0, c=-1),
-    "softplus": partial(Antiderivative, at=functions.softplus),
-    **{
-        name: partial(Antiderivative, at=partial(functions.through_arb, name))
-        for name in ("log", "atan", "erf")
-    },
-}
+        return remainder
