@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import symmorse
 from symmorse import MLP, Budget, InputError, NeuralODE
 from symmorse.enclosure.flow import FlowAt, Stopped, flow_at, flow_reaches_end
-from symmorse.enclosure.flow.tiles import BoxFlow, Tiles
+from symmorse.enclosure.flow.tiles import Tiles
 from symmorse.enclosure.rounding import Ball, quiet
 from symmorse.networks import Box, Layer
 from tests.oracles.trajectories import Trajectories

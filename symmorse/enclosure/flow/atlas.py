@@ -11,9 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from symmorse.budget import Budget, OutOfReach
-from symmorse.enclosure.flow.integrator import Obstacle, rows_of, stacked
+from symmorse.enclosure.flow.cells import Cells, inverse, rows_of, stacked
+from symmorse.enclosure.flow.integrator import Obstacle
 from symmorse.enclosure.flow.scheduling import Scheduler
-from symmorse.enclosure.flow.splitting import CELL_SHARE, MAX_DEPTH, BoxFlow, Cells, Cohort, Progress
+from symmorse.enclosure.flow.splitting import (
+    MAX_DEPTH,
+    BoxFlow,
+    Branching,
+    Cohort,
+    Progress,
+    by_leg,
+)
 from symmorse.enclosure.flow.tiles import Tiles, partials
 from symmorse.enclosure.rounding import Ball, Indices, Mask
 from symmorse.exact import Floats
@@ -23,6 +31,7 @@ BOX_SHARE = 0.95
 LAST_TOLERANCE = 1e-15
 PROBE_DEPTH = 8
 """Each time that the cells have been halved so much more, the flow is tried from a point."""
+ENOUGH_COMPANY = 256
 MOST_CELLS = 2_000_000
 _TOO_MANY = f"the flow needs over {MOST_CELLS:,} tiles"
 
@@ -31,8 +40,9 @@ class Links(NamedTuple):
     """Per cell. −1 stands for none."""
 
     axis: Indices
-    lower_half: Indices
-    """The upper one has the next number."""
+    """Along which it was halved."""
+    child: Indices
+    """The lower half, which the upper one follows; or else the cell's cover in another frame."""
     tile: Indices
     runs: Indices
     """How often the flow has been started on this cell or on one around it."""
@@ -50,23 +60,28 @@ class Found(NamedTuple):
     can_improve: Mask
     """Whether that cell has no halves, and starting the flow on it again may help."""
     is_final: Mask
+    boxes: Ball
+    """About the boxes, in the frames of their cells."""
 
 
 class Atlas:
     def __init__(self, flow: BoxFlow, tolerance: float, budget: Budget) -> None:
         region = flow.region
         self.flow, self.region, self.budget = flow, region, budget
-        zero, discs = np.zeros(1, dtype=np.intp), region.rad[None] / float(CELL_SHARE)
-        self.cells = Cells(zero, region.mid[None], discs, zero, np.array([tolerance]))
-        self.links = Links(zero - 1, zero - 1, zero - 1, zero.copy(), zero > 0)
+        self.cells, none = Cells.of(region[None], tolerance), np.array([-1])
+        self.links = Links(none, none.copy(), none.copy(), none + 1, none > 0)
         # The first tile stands for the absence of one.
-        terms = np.zeros((1, flow.outputs, flow.basis.size))
-        self.tiles = Tiles(region.mid[None], discs, terms, np.full((1, flow.outputs), np.inf))
+        terms, error = (
+            np.zeros((1, flow.outputs, flow.basis.size)),
+            np.full((1, flow.outputs), np.inf),
+        )
+        self.tiles = Tiles(self.cells.frame, self.cells.centre, self.cells.radius, terms, error)
         self.waiting: set[int] = {0}
         """The requested cells: a batch costs hardly more than one."""
         self.trouble: tuple[Floats, Obstacle] | None = None
         """A point of the region from which the flow stops, once that is seen."""
         self.running: list[Cohort] = []
+        self._starting: list[Cohort] = []
         self._requested = self._finished = 0.0
         self._scheduler, self._probed_depth = Scheduler(flow), 0
 
@@ -84,6 +99,7 @@ class Atlas:
         count, links = boxes.shape[0], self.links
         cells, tiles = np.zeros((2, count), dtype=np.intp)
         least, rows = np.full(count, np.inf), np.arange(count)
+        mid, rad = boxes.mid.copy(), boxes.rad.copy()
         while len(rows):
             here = cells[rows]
             if (has_tile := links.tile[here] >= 0).any():
@@ -91,18 +107,23 @@ class Atlas:
                 blur = self.tiles.error[new].max(1) * self._fineness(new)
                 better = blur < least[at] / 1.5
                 tiles[at[better]], least[at[better]] = new[better], blur[better]
-            axes = links.axis[here]
-            x = boxes.mid[rows, axes]
-            half = links.lower_half[here] + (x > self.cells.centre[here, axes])
-            reach = np.abs(x - self.cells.centre[half, axes]) + boxes.rad[rows, axes]
-            goes_on = (axes >= 0) & (reach <= BOX_SHARE * self.cells.radius[half, axes])
-            rows = rows[goes_on]
-            cells[rows] = half[goes_on]
+            rows, here = rows[links.child[here] >= 0], here[links.child[here] >= 0]
+            axes, child = links.axis[here], links.child[here]
+            if len(turned := rows[axes < 0]):
+                G = inverse(self.cells.frame[child[axes < 0]])
+                mid[turned] = np.matvec(G, boxes.mid[turned])
+                rad[turned] = np.matvec(np.abs(G), boxes.rad[turned])
+            u = mid[rows, axes]
+            child = child + ((axes >= 0) & (u > self.cells.centre[here, axes]))
+            reach = np.abs(u - self.cells.centre[child, axes]) + rad[rows, axes]
+            fits = (axes < 0) | (reach <= BOX_SHARE * self.cells.radius[child, axes])
+            rows = rows[fits]
+            cells[rows] = child[fits]
         own = links.tile[cells]
         only_rounding = (self.cells.tolerance[cells] <= LAST_TOLERANCE) & (own != tiles) & (own > 0)
         is_final = links.is_final[cells] | (only_rounding & (tiles > 0))
-        can_improve = (links.axis[cells] < 0) & ~is_final & (not self.running)
-        return Found(tiles, cells, can_improve, is_final)
+        can_improve = (links.child[cells] < 0) & ~is_final & (not self.running)
+        return Found(tiles, cells, can_improve, is_final, Ball(mid, rad))
 
     def _fineness(self, tiles: Indices) -> Floats:
         if self.flow.past_kinks:
@@ -115,7 +136,9 @@ class Atlas:
         shape = len(found.tile), self.flow.outputs, *[self.flow.basis.variables] * order
         result = Ball(np.zeros(shape), np.full(shape, np.inf))
         if len(known):
-            part = partials(self.flow.basis, rows_of(self.tiles, found.tile[known]), boxes[known], order)
+            part = partials(
+                self.flow.basis, rows_of(self.tiles, found.tile[known]), boxes[known], order
+            )
             result.mid[known], result.rad[known] = part.mid, part.rad
         return result
 
@@ -127,7 +150,7 @@ class Atlas:
         """
         is_inherited = (self.links.runs[found.cell] == 1) & (not self.flow.past_kinks)
         halves = (self.links.tile[found.cell] >= 0) & ~(is_inherited & (found.tile > 0))
-        fits = (2 * boxes.rad <= BOX_SHARE * self.cells.radius[found.cell]).all(1)
+        fits = (2 * found.boxes.rad <= BOX_SHARE * self.cells.radius[found.cell]).all(1)
         rows = np.flatnonzero(wanted := wanted & found.can_improve & (fits | ~halves))
         self.request(boxes.mid[rows], halves[rows].astype(np.intp), np.full(len(rows), tightening))
         return wanted
@@ -135,7 +158,7 @@ class Atlas:
     def request(self, x: Floats, halvings: Indices, tightening: Floats) -> None:
         """Put the smallest cells around these points on the waiting list, to be done more finely.
 
-        A cell that has its own tile is first halved so often for each input.
+        Each is first halved so often for each input.
         """
         if not len(x):
             return
@@ -143,18 +166,21 @@ class Atlas:
         cells, first = np.unique(cells, return_index=True)
         x, halvings, tightening = x[first], halvings[first], tightening[first]
         is_new = ~np.isin(cells, list(self.waiting)) & ~self.links.is_final[cells]
-        was_tried = self.links.tile[cells] >= 0
-        left = np.where(is_new, halvings * (was_tried | (halvings > 1)), 0) * x.shape[1]
-        finer = self.cells.tolerance[cells] / np.where(was_tried | (left > 0), tightening, 1)
-        self.cells.tolerance[cells[is_new]] = np.fmax(finer, LAST_TOLERANCE)[is_new]
+        left = halvings * is_new * x.shape[1]
+        finer = np.fmax(self.cells.tolerance[cells] / tightening, LAST_TOLERANCE)
+        # The shape of a cell that was halved in flight suits the flow, and is kept.
+        is_shaped = (self.links.runs[cells] > 0) & (self.cells.depth[cells] >= 2 * x.shape[1])
+        stretch = np.where(is_shaped[:, None], 1 / self.cells.radius[cells], self.flow.stretch)
         while len(rows := np.flatnonzero(left)):
             old = rows_of(self.cells, cells[rows])
-            axes = (old.radius * self.flow.stretch).argmax(1)
+            axes = (old.radius * stretch[rows]).argmax(1)
             can = self.flow.can_halve(old, axes)
             self.links.is_final[cells[rows[~can]]], left[rows[~can]] = True, 0
             rows, axes = rows[can], axes[can]
-            is_upper = x[rows, axes] > self.cells.centre[cells[rows], axes]
+            u = np.matvec(inverse(old.frame[can]), x[rows])[np.arange(len(rows)), axes]
+            is_upper = u > self.cells.centre[cells[rows], axes]
             cells[rows], left[rows] = self._halve(cells[rows], axes) + is_upper, left[rows] - 1
+        self.cells.tolerance[cells[is_new]] = finer[is_new]
         self.waiting.update(cells[is_new].tolist())
 
     def request_around(self, x: Floats, halvings: int, tolerance: float) -> None:
@@ -168,28 +194,41 @@ class Atlas:
         self.cells.tolerance[:] = tolerance
 
     def _halve(self, cells: Indices, axes: Indices) -> Indices:
-        numbers = len(self.cells.number) + np.arange(2 * len(cells))
-        self.links.axis[cells], self.links.lower_half[cells] = axes, numbers[::2]
-        none, runs = np.full(len(numbers), -1), self.links.runs[cells].repeat(2)
-        self.cells = stacked([self.cells, rows_of(self.cells, cells).halves(axes, numbers)])
-        self.links = stacked([self.links, Links(none, none, none, runs, none > 0)])
-        return numbers[::2]
+        self._branch([Branching(cells, axes, rows_of(self.cells, cells).halves(axes))])
+        return self.links.child[cells]
+
+    def _branch(self, branchings: list[Branching]) -> None:
+        """Their children get the next numbers."""
+        first = len(self.cells.number)
+        cells = stacked([self.cells, *(branching.children for branching in branchings)])
+        self.cells = cells._replace(number=np.arange(len(cells.number)))
+        none = np.full(len(cells.number) - first, -1)
+        self.links = links = stacked([self.links, Links(none, none, none, none + 1, none > 0)])
+        for parents, axes, _ in branchings:
+            counts = np.where(axes < 0, 1, 2)
+            links.axis[parents], links.child[parents] = axes, first + counts.cumsum() - counts
+            links.runs[first : first + counts.sum()] = links.runs[parents].repeat(counts)
+            first += int(counts.sum())
 
     def integrate_waiting(self, budget: Budget | None = None, until_trouble: bool = False) -> None:
         """What is left when the budget ends stays in `running`, for the next call."""
         budget, cells = budget or self.budget, np.array(sorted(self.waiting), dtype=np.intp)
         self.waiting = set()
-        if len(cells := cells[self.links.axis[cells] < 0]):
+        if len(cells := cells[self.links.child[cells] < 0]):
             self.links.runs[cells] += 1
             self.running.append(self.flow.start(rows_of(self.cells, cells)))
-            self._requested += self.running[-1].cells.share
+            self._requested += self.running[-1].cells.share.sum()
         with suppress(OutOfReach), budget.stopping(), self._scheduler.working():
             while self.running and not budget.exhausted and len(self.cells.number) <= MOST_CELLS:
                 results, rest = self._scheduler.run(self.running, self._next_probe, budget)
                 for progress in results:
-                    self._finished += self._record(progress, budget)
+                    self._record(progress, budget)
                     rest += progress.waiting
-                self.running = self._probed(rest, budget)
+                    self._starting += progress.starting
+                rest = self._probed(rest, budget)
+                if not rest or sum(cohort.size for cohort in self._starting) > ENOUGH_COMPANY:
+                    rest, self._starting = rest + by_leg(self._starting), []
+                self.running = rest
                 budget.report("enclosing the flow", min(self._finished / self._requested, 1.0))
                 if until_trouble and self.trouble:
                     return
@@ -201,40 +240,39 @@ class Atlas:
         outweighs: see FINEST_CELL.
         """
         is_known = np.isfinite(self.tiles.error).all(1)[np.maximum(self.links.tile, 0)]
-        return rows_of(self.cells, (self.links.axis < 0) & ~is_known)
+        return rows_of(self.cells, (self.links.child < 0) & ~is_known)
 
-    def _record(self, progress: Progress, budget: Budget) -> float:
-        """Take over the cells and tiles of a run, and return the volume that it finished."""
+    def _record(self, progress: Progress, budget: Budget) -> None:
+        """Take over the cells and tiles of a run."""
         first = len(self.cells.number)
 
         def renumbered(numbers: Indices) -> Indices:
             return np.where(numbers < 0, first - 1 - numbers, numbers)
 
-        for numbers, axes in progress.splits:
-            self._halve(renumbered(numbers), axes)
-        for cohort in progress.waiting:
+        self._branch([b._replace(parents=renumbered(b.parents)) for b in progress.branchings])
+        for cohort in progress.waiting + progress.starting:
             cohort.cells.number[:] = renumbered(cohort.cells.number)
-        if not progress.endings:
-            return 0.0
-        cells, tiles, obstacles = zip(*progress.endings, strict=True)
-        ended, numbers = stacked(cells), renumbered(np.concatenate([c.number for c in cells]))
-        known = len(self.tiles.error)
-        self.tiles = stacked([self.tiles, *tiles])
-        self.links.tile[numbers] = known + np.arange(len(numbers))
-        self._note_failures(numbers, np.concatenate(obstacles), budget)
-        return ended.share
+        self._finished += progress.finished
+        if progress.endings:
+            cells, tiles, obstacles = zip(*progress.endings, strict=True)
+            numbers = renumbered(np.concatenate([ended.number for ended in cells]))
+            self.links.tile[numbers] = len(self.tiles.error) + np.arange(len(numbers))
+            self.tiles = stacked([self.tiles, *tiles])
+            self._note_failures(numbers, np.concatenate(obstacles), budget)
 
     def _note_failures(self, cells: Indices, obstacles: Indices, budget: Budget) -> None:
         """A cell is given up if it is as small as can be, or if the flow stops from its centre."""
         hopeless = obstacles == Obstacle.NEARBY
         if hopeless.any() and not self.trouble:
-            self.trouble = self.cells.centre[cells[hopeless][0]], Obstacle.NEARBY
+            self.trouble = rows_of(self.cells, cells[hopeless]).middle[0], Obstacle.NEARBY
         self.links.is_final[cells[hopeless]] = True
         again = cells[(obstacles != Obstacle.NONE) & ~hopeless & (self.links.runs[cells] > 2)]
         if self.trouble:  # the answer cannot be complete, so its edge is not worth tracing
             self.links.is_final[again] = True
         elif len(again):
-            self.links.is_final[again[self._stops(self.cells.centre[again[:8]], budget)]] = True
+            self.links.is_final[
+                again[self._stops(rows_of(self.cells, again[:8]).middle, budget)]
+            ] = True
 
     def _stops(self, points: Floats, budget: Budget) -> Indices:
         """The points from which the flow does not reach T."""
@@ -255,7 +293,7 @@ class Atlas:
         if not any(rows.any() for rows in deep):
             return cohorts
         cells = stacked(rows_of(c.cells, rows) for c, rows in zip(cohorts, deep, strict=True))
-        sample = cells.centre[np.unique(np.linspace(0, len(cells.number) - 1, 4).astype(np.intp))]
+        sample = cells.middle[np.unique(np.linspace(0, len(cells.number) - 1, 4).astype(np.intp))]
         if not self.trouble and not len(self._stops(sample, budget)):
             self._probed_depth = int(cells.depth.max())
             return cohorts

@@ -26,6 +26,7 @@ TRIALS, TOLERATED_SHARE = 4, 1 / 8
 LEEWAY = 4
 """By this factor a step may miss its tolerance."""
 MOST_GROWTH, MOST_SHRINKAGE = 2, 1 / 6
+TUBE_GUESS = 4
 NEGLIGIBLE = 2.0**-100
 """Of one state beside another."""
 LEAST_ERROR = 2.0**-800
@@ -72,7 +73,7 @@ def choose_step(
             break
         dt = np.where(fits & ~is_accurate, _on_grid(next_dt, left), dt)
     if expansion.program.has_kinks:
-        step = _up_to_kinks(step, left, error)
+        step = _up_to_kinks(step, left, TUBE_GUESS * (error + LEEWAY * allowed * step.dt))
     next_dt = np.where(fits, next_dt, step.dt)
     return Choice(step, is_accurate & fits, next_dt, crowding, _worst_axis(expansion, allowed))
 
@@ -100,9 +101,9 @@ def _allowed(step: Step, accuracy: Accuracy, rate: Floats) -> Floats:
     return accuracy.tolerance * (scale + NEGLIGIBLE * scale.max(0)) + rounding / 8 + LEAST_ERROR
 
 
-def _up_to_kinks(step: Step, left: Floats, error: Floats) -> Step:
+def _up_to_kinks(step: Step, left: Floats, tube: Floats) -> Step:
     dt = step.dt
-    for stage, operand_error in step.kinks(step.tube(2 * error - step.top)):
+    for stage, operand_error in step.kinks(step.tube(tube)):
         dt = stage.shortened(dt, operand_error)
     return step if dt is step.dt else Step(step.expansion, _on_grid(dt, left))
 

@@ -24,7 +24,7 @@ def flow_reaches_end(network: Network, box: Box, budget: Budget) -> Verdict:
         return undecided(problem)
     if not np.isfinite(2 * rounded_outward(box)).all():
         return undecided("the domain reaches beyond the range of double precision")
-    flow = BoxFlow(network, box, has_kinks(network))
+    flow = BoxFlow(network, box, has_kinks(network), turns=False)
     atlas = Atlas(flow, COARSENESS * flow.tolerance, budget)
     while True:
         atlas.integrate_waiting(until_trouble=True)
@@ -36,7 +36,9 @@ def flow_reaches_end(network: Network, box: Box, budget: Budget) -> Verdict:
             witness = tuple(min(max(Fraction(t), low), high) for t, (low, high) in ends)
             return replace(undecided(atlas.trouble[1].near(atlas.trouble[0])), witness=witness)
         ones = np.ones(len(gaps.number), dtype=np.intp)
-        atlas.request(gaps.centre, ones, TIGHTENING * ones)
+        atlas.request(gaps.middle, ones, TIGHTENING * ones)
         if budget.exhausted or atlas.obstacle or not atlas.waiting:
             reason = atlas.obstacle or budget.reason
-            return undecided(f"{reason}, with the flow enclosed from {1 - gaps.share:.0%} of {box}")
+            return undecided(
+                f"{reason}, with the flow enclosed from {1 - gaps.share.sum():.0%} of {box}"
+            )

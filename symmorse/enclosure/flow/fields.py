@@ -13,8 +13,8 @@ from symmorse.enclosure.flow.forms import Form, differentiate
 from symmorse.enclosure.point import ball_matrix
 from symmorse.exact.expressions import Expression
 from symmorse.networks import MLP, Activation, Layer, NeuralODE
-from symmorse.networks.walk import Arithmetic
 from symmorse.networks.series import enclose_expression
+from symmorse.networks.walk import Arithmetic
 
 
 class System(NamedTuple):

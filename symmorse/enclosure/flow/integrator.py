@@ -7,13 +7,13 @@ a zonotope, so that it turns with the flow instead of being wrapped in a larger 
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from symmorse.budget import Budget
+from symmorse.enclosure.flow.cells import rows_of, stacked
 from symmorse.enclosure.flow.control import Accuracy, choose_step
 from symmorse.enclosure.flow.expansion import Expansion, jacobian_basis
 from symmorse.enclosure.flow.polynomials import Basis, basis_of, up
@@ -80,16 +80,6 @@ class Models(NamedTuple):
     @property
     def is_running(self) -> Mask:
         return np.asarray((self.time < 1) & (self.obstacle == Obstacle.NONE))
-
-
-def rows_of[T: tuple[Any, ...]](table: T, index: Any) -> T:
-    """Of a named tuple of arrays."""
-    return type(table)(*(array[index] for array in table))
-
-
-def stacked[T: tuple[Any, ...]](tables: Iterable[T]) -> T:
-    first, *rest = tables
-    return type(first)(*map(np.concatenate, zip(first, *rest, strict=True))) if rest else first
 
 
 class Advance(NamedTuple):

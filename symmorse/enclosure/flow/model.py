@@ -88,14 +88,17 @@ class FlowModel:
             if atlas:
                 atlas.integrate_waiting()
             found = atlas and atlas.find(boxes)
-            own, slopes = self._partials(found, centres, order), self._partials(found, boxes, order + 1)
+            own, slopes = (
+                self._partials(found, centres, order),
+                self._partials(found, boxes, order + 1),
+            )
             if not atlas or not found or self.budget.exhausted:
                 return own, slopes
             is_sharp = _is_sharp(relevant(own.rad), relevant(slopes.magnitude), boxes)
             if atlas.flow.past_kinks:
                 if order:
                     return own, slopes
-                is_sharp &= (8 * boxes.rad > atlas.tiles.radius[found.tile]).any(1)
+                is_sharp &= (8 * found.boxes.rad > atlas.tiles.radius[found.tile]).any(1)
             atlas.improve(found, boxes, ~is_sharp, TIGHTENING)
             if not atlas.waiting:
                 return own, slopes

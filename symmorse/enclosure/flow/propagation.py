@@ -1,6 +1,6 @@
 """Carrying the error e over one step, in time rescaled to [0, 1].
 
-While e stays in a trial tube, e′ = (A + Δ)e + d with |Δ| ≤ D and |d| ≤ forcing. Let c ≥ 0 make the
+While e stays in a trial tube, e′ = (A + Δ)e + d with |Δ| ≤ D and ∫|d| ≤ forcing. Let c ≥ 0 make the
 diagonal of B = A + cI non-negative, so that decay is not mistaken for growth. Put N = |B| + D, and
 let M be N − cI without its negative entries. Dyson's series gives
 
@@ -57,18 +57,20 @@ def transition(step: Step, error: Floats) -> Transition:
     m, has_jumps = len(error), step.program.has_jumps
     slopes = step.expansion.jacobian.terms[0].transpose(2, 0, 1) * step.dt[:, None, None]
     growth = np.where(np.eye(m, dtype=bool), np.maximum(slopes, 0), np.abs(slopes))
-    defect = step.defect(step.tube(3 * error) if has_jumps else None)
+    defect = step.mean_defect(step.defect(step.tube(3 * error) if has_jumps else None))
     guess = start = error + defect * step.dt + times(np.abs(slopes), step.top)
     for k in (3, 2, 1):
         guess = start + times(growth / k, guess)
-    trial = 2 * guess + 1e-7 * step.disc.norms(step.expansion.variables).variation[:m]
+    trial = 2 * guess
+    if not step.program.has_kinks:  # a wider tube would meet them for longer
+        trial += 1e-7 * step.disc.norms(step.expansion.variables).variation[:m]
     for _ in range(TUBE_TRIALS):
         tube = step.tube(trial)
         defect = step.defect(tube) if has_jumps else defect
         matrix, local, reach = _dyson(step, tube, error, defect)
         valid = np.asarray(((reach < trial) & np.isfinite(local + trial)).all(0))
         # The guess misses couplings that start at zero, which shows in the small components.
-        if not (~valid & (reach.max(0) < 4 * trial.max(0))).any():
+        if not (~valid & (reach.max(0) < (np.inf if has_jumps else 4 * trial.max(0)))).any():
             break
         trial = np.where(valid, trial, np.fmax(trial, 2 * reach))
     return Transition(valid, matrix, local, tube)

@@ -1,34 +1,35 @@
 """The flow from boxes, by automatic domain splitting (Wittig and others, 2015).
 
 A model that has become too wide for its tolerance is halved where it stands, so the halves share
-the steps that came before. A model's disc reaches a quarter beyond its cell, as Cauchy's estimates
-need that margin, and the discs of the halves lie inside it.
+the steps that came before. Their discs lie inside its own. Where another frame would need far fewer
+tiles, the flow is started again in that.
 """
 
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from symmorse.budget import Budget, OutOfReach
 from symmorse.enclosure.box_sets import as_balls, rounded_outward
+from symmorse.enclosure.flow.cells import CELL_SHARE, Cells, rows_of, stacked
 from symmorse.enclosure.flow.control import Accuracy
+from symmorse.enclosure.flow.frames import better_frames
 from symmorse.enclosure.flow.integrator import (
     Models,
     Obstacle,
     advance,
     integrate_points,
     models_per_batch,
-    rows_of,
-    stacked,
 )
 from symmorse.enclosure.flow.legs import legs_of
-from symmorse.enclosure.flow.polynomials import Basis, basis_of, up
+from symmorse.enclosure.flow.polynomials import Basis, basis_of, flat, up
 from symmorse.enclosure.flow.program import compiled, size_problem
 from symmorse.enclosure.flow.propagation import box_generators
 from symmorse.enclosure.flow.tiles import Tiles
@@ -43,8 +44,6 @@ ROUGH_TOLERANCE = 3e-3
 KINKED_ORDER = 4
 """A kink leaves an error of order 2 in any case."""
 MAX_INPUTS = 16
-CELL_SHARE = Fraction(4, 5)
-"""A cell's radius over its disc's."""
 CROWDED = 1 / 4
 """The share of its tolerance from which on a model is halved; the rest is for the step."""
 EARLY = 1.0
@@ -54,6 +53,8 @@ FINEST_CELL = 2.0**12 * UNIT
 """Relative to the region's reach from the origin."""
 MAX_DEPTH = 160
 BATCHES_PER_COHORT = 8
+FIRST_TURN, TURN_PERIOD = 4, 2
+"""After so many halvings for each input, and then every so many, other frames are weighed."""
 
 
 def tiling_problem(network: Network) -> str | None:
@@ -62,36 +63,6 @@ def tiling_problem(network: Network) -> str | None:
     if network.inputs > MAX_INPUTS:
         return f"boxes are integrated for at most {MAX_INPUTS} inputs, not {network.inputs}"
     return next(filter(None, problems), None)
-
-
-class Cells(NamedTuple):
-    """The discs of some cells, with the cells' numbers and how often they were halved."""
-
-    number: Indices
-    centre: Floats
-    radius: Floats
-    depth: Indices
-    tolerance: Floats
-
-    @property
-    def share(self) -> float:
-        """Of the volume of the first cell."""
-        return float((0.5**self.depth).sum())
-
-    def halves(self, axes: Indices, numbers: Indices) -> Cells:
-        """The lower and the upper half of the first cell, then of the second, and so on."""
-        twice, at = rows_of(self, np.arange(len(axes)).repeat(2)), _entries(axes)
-        twice.centre[at] += _signs(axes) * twice.radius[at] * float(CELL_SHARE / 2)
-        twice.radius[at] /= 2
-        return twice._replace(number=numbers, depth=twice.depth + 1)
-
-
-def _entries(axes: Indices) -> tuple[Indices, Indices]:
-    return np.arange(2 * len(axes)), axes.repeat(2)
-
-
-def _signs(axes: Indices) -> Floats:
-    return np.tile([-1.0, 1.0], len(axes))
 
 
 class Cohort(NamedTuple):
@@ -111,9 +82,19 @@ class Cohort(NamedTuple):
 
     def parts(self, count: int) -> list[Cohort]:
         """Neighbours stay together, so that a run that is cut short has finished whole areas."""
-        widest = np.ptp(self.cells.centre / self.cells.radius.mean(0), axis=0).argmax()
-        order = self.cells.centre[:, widest].argsort(kind="stable")
+        x = self.cells.middle
+        order = x[:, np.ptp(x / self.cells.extent.mean(0), axis=0).argmax()].argsort(kind="stable")
         return [self.part(rows) for rows in np.array_split(order, min(count, self.size))]
+
+
+def joined(cohorts: list[Cohort]) -> Cohort:
+    cells, models = stacked(c.cells for c in cohorts), stacked(c.models for c in cohorts)
+    return cohorts[0]._replace(cells=cells, models=models)
+
+
+def by_leg(starting: list[Cohort]) -> list[Cohort]:
+    legs = sorted({cohort.leg for cohort in starting})
+    return [joined([cohort for cohort in starting if cohort.leg == leg]) for leg in legs]
 
 
 class Ending(NamedTuple):
@@ -122,32 +103,53 @@ class Ending(NamedTuple):
     obstacle: Indices
 
 
+class Branching(NamedTuple):
+    """Cells that were halved along these axes or, with the axis −1, covered in a new frame."""
+
+    parents: Indices
+    axes: Indices
+    children: Cells
+
+
 @dataclass
 class Progress:
     """What a run has done. The cells that it makes are numbered −1, −2, … in their order."""
 
     waiting: list[Cohort]
-    splits: list[tuple[Indices, Indices]] = field(default_factory=list)
-    """The numbers of the cells that were halved, and the axes."""
+    starting: list[Cohort] = field(default_factory=list)
+    """These wait for company."""
+    branchings: list[Branching] = field(default_factory=list)
     endings: list[Ending] = field(default_factory=list)
     made: int = 0
+    finished: float = 0.0
+    """A share of the region's volume."""
+
+    def branch(self, parents: Cells, axes: Indices, children: Cells) -> Cells:
+        children = children._replace(number=-1 - self.made - np.arange(len(children.number)))
+        self.made += len(children.number)
+        self.branchings.append(Branching(parents.number.copy(), axes, children))
+        return children._replace(number=children.number.copy())
 
 
 class BoxFlow:
     """Integrates one network from boxes.
 
     With `past_kinks`, the variational equations run along, and the outputs of the tiles are Φ, then
-    ∂Φ/∂x₁, and so on. Otherwise a model stops at a kink, and every tile is holomorphic.
+    ∂Φ/∂x₁, and so on. Otherwise a model stops at a kink, and every tile is holomorphic. Cells
+    are given new frames only with `turns`.
     """
 
-    def __init__(self, network: Network, box: Box, past_kinks: bool = False) -> None:
+    def __init__(
+        self, network: Network, box: Box, past_kinks: bool = False, turns: bool = True
+    ) -> None:
         self.region = as_balls(rounded_outward(box))
         legs, n = legs_of(network), network.inputs
         self.past_kinks, self.tangents = past_kinks, n * past_kinks
+        self.legs, self._turns = legs, turns and n > 1
         self.programs = [compiled(leg, directions=self.tangents) for leg in legs]
         order = min(ORDERS.get(n, 2), KINKED_ORDER if past_kinks else math.inf)
         self.basis, self._with_time = basis_of(n, int(order)), basis_of(n + 1, int(order))
-        joints = [after.lift.after(leg.readout) for leg, after in zip(legs, legs[1:], strict=False)]
+        joints = [after.lift.after(leg.readout) for leg, after in pairwise(legs)]
         self._maps = [self._blocks(layer) for layer in (legs[0].lift, *joints, legs[-1].readout)]
         """The affine maps before, between and after the legs."""
         self.outputs = network.outputs * (1 + self.tangents)
@@ -157,8 +159,9 @@ class BoxFlow:
         """Gives tiles of a size that suits the order."""
 
     def can_halve(self, cells: Cells, axes: Indices) -> Mask:
-        finest = FINEST_CELL * self.region.magnitude[axes] + 2.0**-900
-        is_wide = cells.radius[np.arange(len(axes)), axes] > finest
+        at = np.arange(len(axes)), axes
+        reach = np.maximum(self.region.magnitude[axes], np.abs(cells.centre[at]))
+        is_wide = cells.radius[at] > FINEST_CELL * reach + 2.0**-900
         return np.asarray(is_wide & (cells.depth < MAX_DEPTH))
 
     def _blocks(self, layer: Layer) -> tuple[Ball, Ball]:
@@ -175,17 +178,19 @@ class BoxFlow:
         return Models.starting(image.mid, error)._replace(met_kink=models.met_kink)
 
     def start(self, cells: Cells) -> Cohort:
+        """From x = S(centre + radius·ξ)."""
         count, n = cells.centre.shape
+        u = np.zeros((count, self.basis.size, n))
+        u[:, 0], u[:, 1 : n + 1] = cells.centre, box_generators(cells.radius)
+        x = Ball.exact(u) @ cells.frame.mT
         terms = np.zeros((count, self.basis.size, 1 + self.tangents, n))
-        terms[:, 0, 0], terms[:, 1 : n + 1, 0] = cells.centre, box_generators(cells.radius)
-        terms[:, 0, 1:] = np.eye(n)[: self.tangents]
-        terms = terms.reshape(count, self.basis.size, -1)
-        return Cohort(cells, self._mapped(0, Models.starting(terms, 0 * terms[:, 0])))
+        terms[:, :, 0], terms[:, 0, 1:] = x.mid, np.eye(n)[: self.tangents]
+        error = np.pad(up(x.rad.sum(1)), ((0, 0), (0, n * self.tangents)))
+        return Cohort(cells, self._mapped(0, Models.starting(flat(terms, 2), error)))
 
     def obstacles_at(self, points: Floats, budget: Budget) -> Indices:
         """What stops the flow from single points, so that no smaller box would help. A guess."""
-        zeros = np.zeros(len(points))
-        models = self.start(Cells(zeros.astype(np.intp), points, 0 * points, zeros, zeros)).models
+        models = self.start(Cells.of(Ball.exact(points), 0)).models
         models, obstacles = models._replace(terms=models.terms[:, :1]), models.obstacle.copy()
         for k, program in enumerate(self.programs, 1):
             start = Ball(models.terms[:, 0], models.error)
@@ -198,24 +203,11 @@ class BoxFlow:
     def run(self, cohorts: list[Cohort], depth: int, budget: Budget) -> Progress:
         """Carry on, last first, until the budget ends or a cell is halved to this depth."""
         progress = Progress(list(cohorts))
-        try:
-            while progress.waiting and progress.waiting[-1].cells.depth.max() < depth:
-                progress.waiting[-1:] = self._after_a_step(progress.waiting[-1], progress, budget)
-                self._merge_starts(progress.waiting)
-        except OutOfReach:
-            pass
+        waiting = progress.waiting
+        with suppress(OutOfReach):
+            while waiting and waiting[-1].cells.depth.max() < depth:
+                waiting[-1:] = self._after_a_step(waiting[-1], progress, budget)
         return progress
-
-    @staticmethod
-    def _merge_starts(waiting: list[Cohort]) -> None:
-        """Models that have finished a leg wait together below their cohort."""
-        for k in (-3, -2):
-            if len(waiting) >= -k:
-                first, second = waiting[k], waiting[k + 1]
-                if first.leg == second.leg > 0 and first.steps == second.steps == 0:
-                    cells, models = map(stacked, zip(first[:2], second[:2], strict=True))
-                    waiting[k + 1] = Cohort(cells, models, first.leg)
-                    del waiting[k]
 
     def _after_a_step(self, cohort: Cohort, progress: Progress, budget: Budget) -> list[Cohort]:
         cells, models, leg, steps = cohort
@@ -231,30 +223,50 @@ class BoxFlow:
         is_crowded = models.is_running & (crowding > CROWDED)
         models.obstacle[is_crowded & ~self.can_halve(cells, axes)] = Obstacle.NEARBY
         is_crowded &= models.is_running
-        cohort, following = Cohort(cells, models, leg, steps + 1), []
-        if not (runs := models.is_running).all():
-            following = self._finish(cohort.part(~runs), progress)
-            cohort, is_crowded, axes = cohort.part(runs), is_crowded[runs], axes[runs]
-        if is_crowded.any():
+        cohort = Cohort(cells, models, leg, steps + 1)
+        if not (stays := models.is_running).all():
+            self._finish(cohort.part(~stays), progress)
+        n = self.basis.variables
+        is_due = (
+            is_crowded & (cells.depth >= FIRST_TURN * n) & (cells.depth % (TURN_PERIOD * n) == 0)
+        )
+        if self._turns and is_due.any():
+            stays[is_due] = ~self._turn(cohort.part(is_due), progress)
+        if (is_crowded := is_crowded & stays).any():
             halves = self._halved(cohort.part(is_crowded), axes[is_crowded], progress)
-            pairs = zip(cohort.part(~is_crowded)[:2], halves[:2], strict=True)
-            cohort = Cohort(*map(stacked, pairs), leg, steps + 1)
-        return [*following, cohort] if cohort.size else following
+            cohort = joined([cohort.part(stays & ~is_crowded), halves])
+        elif not stays.all():
+            cohort = cohort.part(stays)
+        return [cohort] if cohort.size else []
 
-    def _finish(self, cohort: Cohort, progress: Progress) -> list[Cohort]:
+    def _finish(self, cohort: Cohort, progress: Progress) -> None:
         """Record the tiles of the models that end here. The others start the next leg."""
         is_through = cohort.models.obstacle == Obstacle.NONE
         goes_on = is_through & (cohort.leg + 1 < len(self.programs))
         mapped = Cohort(cohort.cells, self._mapped(cohort.leg + 1, cohort.models), cohort.leg + 1)
+        if goes_on.any():
+            progress.starting.append(mapped.part(goes_on))
         if not goes_on.all():
             cells, models, *_ = mapped.part(~goes_on)
             terms = np.zeros((len(models.time), self.outputs, self.basis.size))
             error = np.full(terms.shape[:2], np.inf)
             if (known := is_through[~goes_on]).any():
                 terms[known], error[known] = models.terms[known].mT, models.error[known]
-            tiles = Tiles(cells.centre, cells.radius, terms, np.fmin(error, np.inf))
+            tiles = Tiles(cells.frame, cells.centre, cells.radius, terms, np.fmin(error, np.inf))
             progress.endings.append(Ending(cells, tiles, cohort.models.obstacle[~goes_on]))
-        return [mapped.part(goes_on)] if goes_on.any() else []
+            progress.finished += cells.share.sum()
+
+    def _turn(self, cohort: Cohort, progress: Progress) -> Mask:
+        """Start again in a better frame, where that pays."""
+        cells, models, leg, _ = cohort
+        linear = models.terms[:, 1 : self.basis.variables + 1, : self.legs[leg].states]
+        width = np.linalg.norm(linear, axis=2).sum(1)
+        frames, pays = better_frames(self.legs[: leg + 1], cells, models.time, width)
+        if pays.any():
+            cells = rows_of(cells, pays)
+            covers = progress.branch(cells, np.full(pays.sum(), -1), cells.covers(frames[pays]))
+            progress.starting.append(self.start(covers))
+        return pays
 
     def _halved(self, cohort: Cohort, axes: Indices, progress: Progress) -> Cohort:
         """Put ξ = ±2/5 + η/2. The centre of a half is off by a rounding, δ in units of ξ.
@@ -262,18 +274,19 @@ class BoxFlow:
         That moves a polynomial p by at most δ·order·‖p − p(0)‖, as long as |ξ| ≤ 1. A column of the
         substitution adds up to at most 1 in absolute value, which bounds its own rounding.
         """
-        count, at = 2 * len(axes), _entries(axes)
-        cells = cohort.cells.halves(axes, -1 - progress.made - np.arange(count))
-        progress.splits.append((cohort.cells.number, axes))
-        progress.made += count
-        models, order = rows_of(cohort.models, np.arange(len(axes)).repeat(2)), self.basis.order
+        at = np.arange(2 * len(axes)), axes.repeat(2)
+        cells = progress.branch(cohort.cells, axes, cohort.cells.halves(axes))
+        models, order = rows_of(cohort.models, at[0] // 2), self.basis.order
         sizes = np.abs(models.terms)
         delta = up(UNIT * (np.abs(cells.centre[at]) / cells.radius[at] + 2))
         moved = delta[:, None] * order * sizes[:, 1:].sum(1) + gamma(order + 3) * sizes.sum(1)
         last = models.generators[..., -moved.shape[1] :]
         last[:] = box_generators(up(np.einsum("bii->bi", last) + moved))
         terms = _substitutions(self.basis)[at[1], at[0] % 2] @ models.terms
-        return cohort._replace(cells=cells, models=models._replace(terms=terms))
+        progress.finished += cells.share[~cells.is_needed].sum()
+        return cohort._replace(cells=cells, models=models._replace(terms=terms)).part(
+            cells.is_needed
+        )
 
 
 @cache

@@ -84,7 +84,24 @@ class Step:
         rates, errors = self.program.rates, self._walk(0.0, jumps=tube).registers
         return up(rates.error(self.norms, errors) + rates.constant_error)
 
-    def _walk(self, radius: Floats | float, in_full: bool = True, jumps: Tube | None = None) -> Tube:
+    def mean_defect(self, defect: Floats) -> Floats:
+        """A bound of the mean of |d| over the step, from one of its maximum.
+
+        If |d| ≤ 2⁻ᵏ·defect on the disc of half the step, then |d| ≤ (t/dt)ᵏ·defect from there on,
+        by Hadamard's three-circle theorem. Between powers of two, log₂ lies above its chords.
+        """
+        if self.program.has_kinks or self.expansion.basis.variables == 1:
+            return defect
+        early = Step(self.expansion, self.dt / 2).defect(None)
+        fraction, exponent = np.frexp(defect / early)
+        k = np.maximum(exponent - 2 + 2 * fraction, 0)
+        return np.where(
+            np.isfinite(k), np.minimum(up(early / 2 + defect / (k + 1)), defect), defect
+        )
+
+    def _walk(
+        self, radius: Floats | float, in_full: bool = True, jumps: Tube | None = None
+    ) -> Tube:
         errors = np.zeros(self.norms.shape)
         errors[: self.program.states] = radius
         tube = Tube(errors, [], [])

@@ -9,22 +9,32 @@ from typing import NamedTuple
 
 import numpy as np
 
+from symmorse.enclosure.flow.cells import inverse
 from symmorse.enclosure.flow.polynomials import Basis, up
 from symmorse.enclosure.rounding import Ball, Indices, gamma, inflate
 from symmorse.exact import Floats
 
 
 class Tiles(NamedTuple):
-    """|Φ(centre + radius·ξ) − Σ terms·ξᵅ| ≤ error for all complex ξ with every |ξᵢ| ≤ 1.
+    """|Φ(x) − Σ terms·ξᵅ| ≤ error at x = frame·(centre + radius·ξ), for complex ξ with all |ξᵢ| ≤ 1.
 
     The first axis runs over tiles, and the second of `terms` and `error` over outputs. Where the
     flow was not enclosed, the error is infinite. Past a kink, the bound holds for real ξ only.
     """
 
+    frame: Floats
     centre: Floats
     radius: Floats
     terms: Floats
     error: Floats
+
+    def in_frames(self, boxes: Ball) -> Ball:
+        """A box in u for each box in x. An upright frame adds no rounding."""
+        turned = np.flatnonzero((self.frame != np.eye(self.frame.shape[1])).any((1, 2)))
+        image = (inverse(self.frame[turned]) @ boxes[turned, :, None])[..., 0]
+        result = boxes.map(np.copy)
+        result.mid[turned], result.rad[turned] = image.mid, image.rad
+        return result
 
 
 def partials(basis: Basis, tiles: Tiles, boxes: Ball, order: int) -> Ball:
@@ -32,17 +42,45 @@ def partials(basis: Basis, tiles: Tiles, boxes: Ball, order: int) -> Ball:
 
     Only order 0 holds past a kink.
     """
-    n, scale = basis.variables, Ball.exact(tiles.radius).reciprocal()
-    xi = (boxes - tiles.centre) * scale
-    sources, factors, counts = _derivative_table(basis, order)
-    count, outputs = tiles.error.shape
-    terms = (tiles.terms[:, :, sources] * factors).reshape(count, outputs * len(counts), -1)
-    cauchy = up(tiles.error[:, :, None] * _cauchy_factors(xi.magnitude, counts)[:, None])
-    result = _polynomial_range(basis, terms, xi).map(lambda a: a.reshape(cauchy.shape))
-    result = result.widened(cauchy).map(lambda a: a.reshape(count, outputs, *[n] * order))
-    for axis in range(order):
-        result = result * scale[(slice(None), *[None] * (axis + 1), ..., *[None] * (order - axis - 1))]
+    u, n = tiles.in_frames(boxes), basis.variables
+    result = polynomial_partials(basis, tiles, u, order).widened(
+        error_partials(basis, tiles, u, order)
+    )
+    for _ in range(order if (tiles.frame != np.eye(n)).any() else 0):
+        # Change the last axis, and move it to the front.
+        changed = result @ inverse(tiles.frame)[:, *[None] * (order - 1)]
+        result = changed.map(lambda entries: np.moveaxis(entries, -1, 2))
     return result
+
+
+def polynomial_partials(basis: Basis, tiles: Tiles, u: Ball, order: int) -> Ball:
+    """The polynomials' share of the derivatives by u."""
+    sources, factors, counts = _derivative_table(basis, order)
+    (count, outputs), scale = tiles.error.shape, Ball.exact(tiles.radius).reciprocal()
+    terms = (tiles.terms[:, :, sources] * factors).reshape(
+        count, outputs * len(counts), sources.shape[1]
+    )
+    result = _polynomial_range(basis, terms, (u - tiles.centre) * scale)
+    result = result.map(lambda a: a.reshape(count, outputs, *[basis.variables] * order))
+    for axis in range(order):
+        result = result * scale[:, *[None] * (axis + 1), :, *[None] * (order - axis - 1)]
+    return result
+
+
+def error_partials(basis: Basis, tiles: Tiles, u: Ball, order: int) -> Floats:
+    """Bounds of the errors' share. The error is holomorphic, and its modulus is bounded.
+
+    In one variable, |e′| ≤ error/(1 − |ξ|²) by the Schwarz–Pick lemma, and
+    |e⁽ᵏ⁾| ≤ k!·error/(1 − |ξ|)ᵏ by Cauchy's estimate. The variables are taken in turn.
+    """
+    counts, reach = _derivative_table(basis, order)[2], (u - tiles.centre).magnitude / tiles.radius
+    reach = inflate(reach, 1)
+    gap = np.where((reach < 1).all(1, keepdims=True), 1 - reach, np.nan) * tiles.radius
+    by_count = [1 + 0 * gap, 1 / (gap * (1 + reach))]
+    by_count += [math.factorial(k) / math.prod([gap] * k) for k in range(2, order + 1)]
+    factors = up(np.array(by_count)[counts, :, np.arange(basis.variables)].prod(1).T)
+    bounds = up(tiles.error[:, :, None] * factors[:, None])
+    return bounds.reshape(*tiles.error.shape, *[basis.variables] * order)
 
 
 @cache
@@ -90,15 +128,3 @@ def _monomials(exponents: Indices, x: Floats) -> Floats:
     for variable in range(1, len(columns)):
         monomials *= powers[exponents[:, variable], variable]
     return np.ascontiguousarray(np.moveaxis(monomials, 0, -1))
-
-
-def _cauchy_factors(reach: Floats, counts: Indices) -> Floats:
-    """Bounds (box, derivative) for a function that is holomorphic and at most 1 in modulus.
-
-    In one variable, |e′| ≤ 1/(1 − |ξ|²) by the Schwarz–Pick lemma, and |e⁽ᵏ⁾| ≤ k!/(1 − |ξ|)ᵏ by
-    Cauchy's estimate. The variables are taken in turn.
-    """
-    gap = np.where((reach < 1).all(1, keepdims=True), 1 - reach, np.nan)
-    by_count = [1 + 0 * gap, 1 / (gap * (1 + reach))]
-    by_count += [math.factorial(k) / math.prod([gap] * k) for k in range(2, counts.max() + 1)]
-    return np.asarray(np.array(by_count)[counts, :, np.arange(gap.shape[1])].prod(1).T)

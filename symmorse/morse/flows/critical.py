@@ -23,12 +23,13 @@ from symmorse.exact import (
 from symmorse.exact.intervals import Interval
 from symmorse.morse.flows.constant import felt_rows, flow_is_constant, require_numbers
 from symmorse.morse.flows.formulas import OutputFormula, rational_span
-from symmorse.morse.flows.line import WINDOW
 from symmorse.morse.flows.search import search_flow
 from symmorse.morse.result import CriticalPoint, CriticalPoints, FloatBox, MorseClass
 from symmorse.networks import MLP, Box, Custom, NeuralODE
 from symmorse.verdict import Evidence, proved, undecided
 
+WINDOW = Fraction(5)
+"""Without a domain, the box within this distance of the origin is searched."""
 _SHARE_OF_WINDOW = 1 / 8
 _STEPS_ON_A_BOX, _STEPS_WITHOUT_ONE = 30_000, 500_000
 """For a closed form. On a box the integrator can take over, so it gives up sooner."""
