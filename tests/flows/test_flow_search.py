@@ -121,7 +121,7 @@ def test_degenerate_points_stay_in_open_boxes(formula, inputs, x):
 
 def test_a_blow_up_leaves_the_search_open_and_is_named():
     found = search(NeuralODE([[1], [0]], ["h1**2", "h1**2"], [[0, 1]], domain=(-1, 2)))
-    assert [point.index for point in found.points] == [0] and "blow up" in found.reason
+    assert [point.index for point in found.points] == [0] and "too short" in found.reason
     assert min(box[0][0] for box in found.open_boxes) <= 1
 
 

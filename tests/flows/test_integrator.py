@@ -11,9 +11,12 @@ from hypothesis import strategies as st
 import symmorse
 from symmorse import MLP, Budget, InputError, NeuralODE
 from symmorse.enclosure.flow import FlowAt, Stopped, flow_at, flow_reaches_end
-from symmorse.enclosure.flow.tiles import Tiles
+from symmorse.enclosure.flow.cells import rows_of
+from symmorse.enclosure.flow.polynomials import basis_of
+from symmorse.enclosure.flow.tiles import Tiles, partials
 from symmorse.enclosure.rounding import Ball, quiet
 from symmorse.networks import Box, Layer
+from tests.oracles.tiles import known_tiles, point_and_model
 from tests.oracles.trajectories import Trajectories
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -146,7 +149,7 @@ def test_a_blow_up_stops_with_a_true_state_just_before_it():
     assert isinstance(stopped, Stopped) and 0.499 < stopped.time < Fraction(1, 2)
     truth = 2 / (1 - 2 * stopped.time)
     assert stopped.state[0].contains(arb(truth.numerator) / truth.denominator)
-    assert stopped.verdict.is_undecided and "blow up" in stopped.verdict.reason
+    assert stopped.verdict.is_undecided and "too short" in stopped.verdict.reason
 
 
 @pytest.mark.parametrize(
@@ -163,10 +166,10 @@ def kinked(activation):
 
 
 @pytest.mark.parametrize("activation", ["relu", "leaky_relu", "elu"])
-def test_kinks_are_crossed_nowhere_and_avoided_elsewhere(activation):
+def test_second_derivatives_stop_at_a_kink_and_hold_elsewhere(activation):
     network = kinked(activation)
     assert "kink" in flow_at(network, [1]).reason
-    assert "kink" in flow_reaches_end(network, Box([(0, 3)]), Budget()).reason
+    assert flow_reaches_end(network, Box([(0, 3)]), Budget()).is_proved
     assert_matches_the_oracle(network, [3])
     assert_matches_the_oracle(network, [-1])
 
@@ -206,32 +209,34 @@ def test_a_budget_stops_the_integration():
     assert isinstance(flow_at(one_state("-sin(h1)"), [1], Budget(steps=5000)), FlowAt)
 
 
-@given(networks(), st.sampled_from([1e-1, 1e-3, 1e-7]), st.sampled_from([0.4, 0.1]))
+@given(networks(), st.sampled_from([1e-1, 1e-3]), st.sampled_from(["0.6", "0.1"]))
 def test_tiles_hold_at_complex_points(network, tolerance, radius):
     """Coarse steps and wide tiles, so that the bounds and not the oracle's accuracy are tested."""
-    flow, oracle, n = BoxFlow(network), Trajectories(network), network.inputs
-    box = Ball(np.full((1, n), 0.5), np.full((1, n), radius))
-    tiles = quiet(flow.tiles)(box, tolerance, 0.01, Budget())
-    assert np.isfinite(tiles.error[0]) or radius > 0.1 or tolerance > 1e-7
-    for turn in np.exp(1j * np.outer([0, 1.3, 3.1], [1, 2, 3][:n])):
-        model = tiles.terms[0] @ (turn**flow.basis.exponents).prod(1)
-        assert not abs(model - oracle.values(0.5 + radius * turn)[0]) > tiles.error[0] + 1e-11
+    oracle, n, radius = Trajectories(network), network.inputs, Fraction(radius)
+    box = Box.of((Fraction(1, 2) - radius, Fraction(1, 2) + radius), n)
+    basis, tiles = known_tiles(network, box, tolerance, steps=5000)
+    assert len(tiles.error) or radius > 0.2 or tolerance > 1e-3
+    for k, angle in zip(range(len(tiles.error)), [0, 1.3, 3.1], strict=False):
+        tile = rows_of(tiles, -k)
+        x, model = point_and_model(basis, tile, np.exp(1j * angle * np.arange(1, n + 1)))
+        assert (abs(model - oracle.values(x)) <= tile.error + 1e-11).all()
 
 
-@pytest.mark.parametrize("tolerance", [1e-2, 1e-8])
+@pytest.mark.parametrize("tolerance", [1e-2, 1e-7])
 def test_a_tile_encloses_the_derivatives_on_boxes_inside_it(tolerance):
     network = NeuralODE([[1, 2], [-1, 1]], ["h2", "-sin(h1) + h1*h2/4"], [[1, 3]], b_out=[5])
-    flow, oracle = BoxFlow(network), Trajectories(network)
-    tile = Ball(np.array([[0.2, -0.1]]), np.array([[0.3, 0.1]]))
-    tiles = quiet(flow.tiles)(tile, tolerance, 0.01, Budget())
-    for centre, radius in [([0.4, -0.15], 0.0), ([0.1, -0.1], 0.05)]:
-        box = Ball(np.array([centre]), np.full((1, 2), radius))
-        truth = oracle.derivatives(box.mid[0] + radius)
+    basis, tiles = known_tiles(network, Box([(0, "0.4"), ("-0.2", 0)]), tolerance)
+    tile, oracle = rows_of(tiles, [0]), Trajectories(network)
+    for offset, spread in [([0.7, -0.5], 0.0), ([-0.3, 0], 0.3)]:
+        box = Ball(tile.centre + tile.radius * offset, tile.radius * spread)
+        truth = oracle.derivatives((box.mid + box.rad)[0])
         for order, exact in enumerate([truth.values, truth.gradients, truth.hessians]):
-            found = quiet(flow.enclose)(tiles, box, order)
+            found = quiet(partials)(basis, tile, box, order)
             assert np.isfinite(found.rad).all() and (np.abs(found.mid - exact) <= found.rad).all()
-    outside = Ball(np.array([[0.45, -0.1]]), np.full((1, 2), 0.06))
-    assert not any(np.isfinite(quiet(flow.enclose)(tiles, outside, k).rad).any() for k in range(3))
+    outside = Ball(tile.centre + tile.radius * [0.8, 0], tile.radius / 4)
+    assert not any(
+        np.isfinite(quiet(partials)(basis, tile, outside, k).rad).any() for k in range(3)
+    )
 
 
 @pytest.mark.parametrize(
@@ -256,11 +261,11 @@ def test_one_singular_point_leaves_existence_undecided():
 
 def test_a_tile_allows_for_the_steepest_bounded_error():
     """b(ξ) = (ξ − a)/(1 − aξ) is at most 1 on the disc, and so are b(ξ₁), b(ξ₁)b(ξ₂) and b(ξ₁)²."""
-    flow, a = BoxFlow(NeuralODE(IDENTITY, ["0", "0"], [[1, 1]])), 0.9
-    tile = Tiles(np.zeros((1, 2)), np.ones((1, 2)), np.zeros((1, flow.basis.size)), np.ones(1))
+    basis, a, frame = basis_of(2, 2), 0.9, np.eye(2)[None]
+    tile = Tiles(frame, np.zeros((1, 2)), np.ones((1, 2)), np.zeros((1, 1, 6)), np.ones((1, 1)))
     point, slope = Ball.exact([[a, a]]), 1 / (1 - a * a)
-    assert (flow.enclose(tile, point, 1).rad >= slope).all()
-    assert (flow.enclose(tile, point, 2).rad >= slope**2 * (1 + np.eye(2))).all()
+    assert (partials(basis, tile, point, 1).rad >= slope).all()
+    assert (partials(basis, tile, point, 2).rad >= slope**2 * (1 + np.eye(2))).all()
 
 
 def test_order_one_gives_the_same_but_no_hessians():

@@ -1,6 +1,6 @@
 """Proving blow-up by comparison, which no enclosure can do.
 
-From a known state one coordinate, the pilot, is written as u times its value there. Every other
+From a known state the dominant coordinate is written as u times its value there. Every other
 coordinate is trapped in uʷ·B, for an exponent w and an interval B. If u′ ≥ c·uᵖ with p > 1
 throughout that trap, then u is infinite within the time 1/(c(p − 1)).
 """
@@ -23,7 +23,7 @@ from symmorse.verdict import Evidence, Verdict, refuted
 
 Trap = dict[str, Order]
 
-_ROUNDS, _MOST_PILOTS, _MOST_DIRECTIONS = 12, 4, 32
+_ROUNDS, _MOST_DOMINANT, _MOST_DIRECTIONS = 12, 4, 32
 _STEPS_PER_SLOPE = 20
 _TOWARDS_CORNER = [1 - Fraction(1, n) for n in (2, 10, 10**3, 10**6, 10**18)]
 _TOWARDS_INFINITY = [Fraction(n) for n in (1, 2, 10, 10**3, 10**12, 10**40)]
@@ -81,9 +81,11 @@ def _from_state(
     slopes = {"t": Expression("number", value=Fraction(1)), **formulas}
     budget.spend(len(slopes))
     rates = {name: _rate(formulas[name], start, start[name]) for name in formulas}
-    for pilot in sorted(filter(rates.get, formulas), key=lambda name: -rates[name])[:_MOST_PILOTS]:
-        for trap in _first_traps(rates, start, pilot):
-            end = _escape_time(slopes, start, pilot, trap, budget)
+    for dominant in sorted(filter(rates.get, formulas), key=lambda name: -rates[name])[
+        :_MOST_DOMINANT
+    ]:
+        for trap in _first_traps(rates, start, dominant):
+            end = _escape_time(slopes, start, dominant, trap, budget)
             if end is not None and end <= network.T:
                 where = ", ".join(map(str, x[:8])) + ", …" * (len(x) > 8)
                 return refuted(
@@ -103,37 +105,39 @@ def _rate(formula: Expression, start: Ranges, value: Interval) -> Fraction:
     return Fraction(max(slope.low / value.low, 0))
 
 
-def _first_traps(rates: dict[str, Fraction], start: Ranges, pilot: str) -> Iterator[Trap]:
+def _first_traps(rates: dict[str, Fraction], start: Ranges, dominant: str) -> Iterator[Trap]:
     """Guess each exponent w from the present rates of growth; failing that, begin with w = 0."""
-    guessed = {name: (rate / rates[pilot]).limit_denominator(4) for name, rate in rates.items()}
-    for degrees in [guessed] + [{pilot: Fraction(1)}] * (sum(guessed.values()) > 1):
+    guessed = {name: (rate / rates[dominant]).limit_denominator(4) for name, rate in rates.items()}
+    for degrees in [guessed] + [{dominant: Fraction(1)}] * (sum(guessed.values()) > 1):
         yield {name: Order(side, degrees.get(name, Fraction(0))) for name, side in start.items()}
 
 
 def _escape_time(
-    slopes: Formulas, start: Ranges, pilot: str, trap: Trap, budget: Budget
+    slopes: Formulas, start: Ranges, dominant: str, trap: Trap, budget: Budget
 ) -> Fraction | None:
     """Widen the trap until nothing leaves it; then a time by which the solution has blown up."""
     for _ in range(_ROUNDS):
         budget.spend(_STEPS_PER_SLOPE * len(slopes))
         if budget.exhausted or any(order_of(slope, trap) is None for slope in slopes.values()):
             return None
-        clock = _per_unit_of_u(slopes, "t", pilot, trap)
+        clock = _per_unit_of_u(slopes, "t", dominant, trap)
         if clock is None or (lapse := _drift(clock)) is None:
             return None
-        wider = {name: _widened(slopes, start, name, pilot, trap) for name in trap if name != pilot}
+        wider = {
+            name: _widened(slopes, start, name, dominant, trap) for name in trap if name != dominant
+        }
         if wider.items() <= trap.items():
             return Fraction(start["t"].high + lapse.high)
         trap = trap | wider
     return None
 
 
-def _per_unit_of_u(slopes: Formulas, name: str, pilot: str, trap: Trap) -> Order | None:
+def _per_unit_of_u(slopes: Formulas, name: str, dominant: str, trap: Trap) -> Order | None:
     """The derivative of a coordinate by u; None unless u is proved to increase."""
-    slope, lead = order_of(slopes[name], trap), order_of(slopes[pilot], trap)
+    slope, lead = order_of(slopes[name], trap), order_of(slopes[dominant], trap)
     if slope is None or lead is None:
         return None
-    speed = lead / Order(trap[pilot].factor)
+    speed = lead / Order(trap[dominant].factor)
     return slope / speed if speed.factor.low > 0 else None
 
 
@@ -146,10 +150,10 @@ def _drift(rate: Order) -> Interval | None:
     return rate.factor * Interval(Fraction(0), -1 / (rate.degree + 1), True, True)
 
 
-def _widened(slopes: Formulas, start: Ranges, name: str, pilot: str, trap: Trap) -> Order:
+def _widened(slopes: Formulas, start: Ranges, name: str, dominant: str, trap: Trap) -> Order:
     """The coordinate's part of the trap: unchanged exactly if it is proved to stay there."""
     side, degree = trap[name].factor, trap[name].degree
-    rate = _per_unit_of_u(slopes, name, pilot, trap)
+    rate = _per_unit_of_u(slopes, name, dominant, trap)
     if rate is None or not side.is_bounded:
         return Order(REALS)
     if degree == 0:
@@ -161,7 +165,7 @@ def _widened(slopes: Formulas, start: Ranges, name: str, pilot: str, trap: Trap)
         # With h = uʷy, u·dy/du = u¹⁻ʷ·dh/du − wy. On both faces it must not point outward.
         pushes = []
         for face in map(Interval.point, (side.low, side.high)):
-            there = _per_unit_of_u(slopes, name, pilot, trap | {name: Order(face, degree)})
+            there = _per_unit_of_u(slopes, name, dominant, trap | {name: Order(face, degree)})
             pushes.append(
                 there.over(degree - 1) / Interval.point(degree) - face if there else REALS
             )

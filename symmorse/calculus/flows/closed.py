@@ -17,7 +17,7 @@ from symmorse.calculus.flows.fields import (
     polynomial_degree,
     read_states,
 )
-from symmorse.calculus.flows.from_sympy import as_expression, values_of
+from symmorse.calculus.flows.from_sympy import as_expression, has_doubtful_pole, values_of
 from symmorse.calculus.flows.linear import (
     Unsolved,
     attempt,
@@ -191,7 +191,8 @@ def _solve(network: NeuralODE, budget: Budget) -> Mapping[str, sympy.Expr]:
         solution = _solution(slopes, unknowns, start, symbols.t)
         along = slopes.xreplace(dict(zip(unknowns, solution, strict=True)))
         errors = solution.diff(symbols.t) - along, solution.subs(symbols.t, 0) - sympy.Matrix(start)
-        if all(vanishes(entry) for error in errors for entry in error):
+        is_checked = all(vanishes(entry) for error in errors for entry in error)
+        if is_checked and not has_doubtful_pole(solution):
             solved.update(zip(group, solution, strict=True))
 
     def solve_all() -> None:

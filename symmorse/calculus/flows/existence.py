@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from fractions import Fraction
 
-from symmorse.budget import Budget
+from symmorse.budget import Budget, OutOfReach
 from symmorse.calculus.flows.blow_up import blow_up_from, find_blow_up
 from symmorse.calculus.flows.closed import solution_ranges
 from symmorse.calculus.flows.fields import Formulas, field_formulas
@@ -14,28 +14,42 @@ from symmorse.calculus.flows.memory import remembered
 from symmorse.calculus.flows.orders import interval_of
 from symmorse.calculus.flows.reach import time_range
 from symmorse.enclosure.flow import flow_reaches_end
-from symmorse.networks import MLP, Box, NeuralODE
+from symmorse.enclosure.flow.legs import legs_of, parts_of
+from symmorse.networks import MLP, Box, Network, NeuralODE
 from symmorse.verdict import Verdict, all_of, proved, undecided
 
 _JUST_INSIDE = 1 - Fraction(1, 10**6)
 
 
 @remembered
-def flow_exists(network: NeuralODE, budget: Budget) -> Verdict:
+def flow_exists(network: Network, budget: Budget) -> Verdict:
     """Whether each input has exactly one solution on [0, T].
 
     It is refuted only by a proved blow-up, and the witness is then an input that has one.
     """
     try:
-        if (by_growth := bounded_growth(network, budget.share(1 / 2))).is_proved:
-            return by_growth
-        if budget.exhausted:
-            return undecided(budget.reason)
-        budget.report("following the flow to T")
-        return _without_growth_bound(network, by_growth.reason, budget)
-    except KeyboardInterrupt:
-        budget.interrupt()
-        return undecided(budget.reason)
+        with budget.stopping():
+            if not isinstance(network, NeuralODE):
+                return _of_graph(network, budget)
+            if (by_growth := bounded_growth(network, budget.share(1 / 2))).is_proved:
+                return by_growth
+            budget.charge(0)
+            budget.report("following the flow to T")
+            return _without_growth_bound(network, by_growth.reason, budget)
+    except OutOfReach as reason:
+        return undecided(str(reason))
+
+
+def _of_graph(network: Network, budget: Budget) -> Verdict:
+    before, ode, _ = parts_of(network)
+    if all(layer.is_affine for layer in before.layers):
+        return flow_exists(legs_of(network)[0], budget)
+    everywhere = flow_exists(ode.on(None), budget.share(1 / 2))
+    if everywhere.is_proved and all_of(s.is_smooth(0) for s in before.activations).is_proved:
+        return everywhere
+    if network.domain is None or network.is_symbolic:
+        return undecided("the flow is not proved to exist from all that the layers before it give")
+    return flow_reaches_end(network, network.domain, budget)
 
 
 def field_is_smooth(

@@ -8,8 +8,8 @@ from fractions import Fraction
 from functools import lru_cache, reduce
 
 from symmorse.calculus.flows.orders import interval_of
-from symmorse.networks import IDENTITY, MLP, Activation, Custom, Expression, NeuralODE
-from symmorse.networks.node import substituted
+from symmorse.lazy import nx
+from symmorse.networks import MLP, Expression, NeuralODE
 
 Formulas = Mapping[str, Expression]
 """The slope of each state, by its name."""
@@ -23,13 +23,16 @@ def field_formulas(network: NeuralODE) -> Formulas | None:
     names, field = network.state_names, network.field
     if not isinstance(field, MLP):
         return dict(zip(names, field, strict=True))
-    is_analytic = all(isinstance(s, Custom) or s.is_smooth().is_proved for s in field.activations)
-    if not is_analytic or field.is_symbolic or not _is_small(field):
+    if (
+        any(sigma.has_kink for sigma in field.activations)
+        or field.is_symbolic
+        or not _is_small(field)
+    ):
         return None
     h = [Expression("symbol", value=name) for name in network.field_inputs("t", names)]
     for layer in field.layers:
         rows = zip(layer.sigmas, layer.W.rows, layer.b.entries, strict=True)
-        h = [_activated(sigma, _affine(row, h, bias)) for sigma, row, bias in rows]
+        h = [sigma.written_out().substituted(t=_affine(row, h, bias)) for sigma, row, bias in rows]
     return dict(zip(names, h, strict=True))
 
 
@@ -37,9 +40,9 @@ def _is_small(field: MLP) -> bool:
     """Written out, each layer repeats the one before for each weight and each use of t."""
     paths, depth = field.outputs, 0
     for layer in field.layers:
-        trees = [_heads(s.expression) for s in set(layer.sigmas) if isinstance(s, Custom)]
-        paths *= layer.inputs * max([1, *(heads.count("symbol") for heads in trees)])
-        depth += 1 + layer.inputs + max([1, *map(len, trees)])
+        trees = [_heads(sigma.written_out()) for sigma in set(layer.sigmas)]
+        paths *= layer.inputs * max(1, *(heads.count("symbol") for heads in trees))
+        depth += 1 + layer.inputs + max(map(len, trees))
     return paths <= _MOST_PATHS and depth <= _MOST_DEPTH
 
 
@@ -54,38 +57,27 @@ def _affine(row: Iterable[Fraction], h: list[Expression], bias: Fraction) -> Exp
     return reduce(lambda a, b: Expression("+", (a, b)), terms, Expression("number", value=bias))
 
 
-def _activated(sigma: Activation, argument: Expression) -> Expression:
-    if isinstance(sigma, Custom):
-        return substituted(sigma.expression, {"t": argument})
-    return argument if sigma == IDENTITY else Expression(sigma.name, (argument,))
-
-
 def needed_by(formulas: Formulas, states: Iterable[str]) -> frozenset[str]:
     """These states and all that feed them, directly or not."""
-    return _upstream(formulas, states, {})
+    needed = frontier = frozenset(states)
+    while frontier:
+        feeding = {name for state in frontier for name in formulas[state].symbols}
+        frontier = frozenset(feeding & formulas.keys()) - needed
+        needed |= frontier
+    return needed
 
 
 def blocks(formulas: Formulas) -> list[list[str]]:
     """The groups of states that feed each other, each after those that feed it."""
-    groups: dict[frozenset[str], list[str]] = {}
-    known: dict[str, frozenset[str]] = {}
-    for name in formulas:
-        known[name] = _upstream(formulas, [name], known)
-        groups.setdefault(known[name], []).append(name)
-    return [groups[needs] for needs in sorted(groups, key=len)]
-
-
-def _upstream(
-    formulas: Formulas, states: Iterable[str], known: Mapping[str, frozenset[str]]
-) -> frozenset[str]:
-    needed, waiting = set[str](), list(states)
-    while waiting:
-        if (name := waiting.pop()) in known and name not in needed:
-            needed |= known[name]
-        elif name not in needed:
-            needed.add(name)
-            waiting += sorted(formulas.keys() & formulas[name].symbols, key=known.__contains__)
-    return frozenset(needed)
+    names = list(formulas)
+    place = {name: k for k, name in enumerate(names)}
+    feeds: nx.DiGraph[int] = nx.empty_graph(len(names), nx.DiGraph)
+    for name, formula in formulas.items():
+        feeds.add_edges_from((place[s], place[name]) for s in formula.symbols & place.keys())
+    groups = nx.condensation(feeds)
+    members = {group: sorted(states) for group, states in groups.nodes(data="members")}
+    order = nx.lexicographical_topological_sort(groups, lambda group: members[group][0])
+    return [[names[k] for k in members[group]] for group in order]
 
 
 def polynomial_degree(formula: Expression, names: Collection[str]) -> float:

@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import count
 from typing import Any
 
+from symmorse.calculus.flows.linear import vanishes
 from symmorse.calculus.flows.orders import REALS, Ranges, interval_of
 from symmorse.exact.expressions import FUNCTIONS, MAX_CONSTANT_BITS, MAX_DEGREE, Expression
 from symmorse.exact.intervals import Interval
@@ -52,6 +53,13 @@ def _balanced(head: str, parts: list[Expression]) -> Expression:
     if half := len(parts) // 2:
         return Expression(head, (_balanced(head, parts[:half]), _balanced(head, parts[half:])))
     return parts[0]
+
+
+def has_doubtful_pole(formula: Any) -> bool:
+    """Whether it divides by what may be zero throughout, as SymPy does by sin² 1 + cos² 1 − 1."""
+    bases = {power.base for power in formula.atoms(sympy.Pow) if not power.exp.is_nonnegative}
+    factors = (factor for base in bases for factor in sympy.Mul.make_args(base))
+    return any(vanishes(f) if f.free_symbols else not values_of(f, {}).sign for f in factors)
 
 
 def values_of(formula: sympy.Expr, ranges: Ranges) -> Interval:

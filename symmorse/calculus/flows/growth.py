@@ -13,7 +13,7 @@ from symmorse.calculus.flows.energy import has_bounded_energy
 from symmorse.calculus.flows.fields import Formulas, blocks, field_formulas
 from symmorse.calculus.flows.orders import Degree, Ranges, growth, interval_of
 from symmorse.calculus.flows.reach import reach
-from symmorse.networks import MLP, Activation, Custom, NeuralODE
+from symmorse.networks import MLP, Activation, NeuralODE
 from symmorse.verdict import Verdict, proved, undecided
 
 
@@ -59,11 +59,14 @@ def _mlp_growth(field: MLP) -> Degree:
 
 def _activation_growth(sigma: Activation, degree: Degree) -> Degree | None:
     """None if it may be singular."""
-    if not isinstance(sigma, Custom):
-        return 0 if sigma.bounds(0).is_bounded else degree if sigma.bounds(1).is_bounded else None
-    if interval_of(sigma.expression, {}) is None:
+    if not sigma.has_kink and interval_of(sigma.written_out(), {}) is None:
         return None
-    return growth(sigma.expression, {"t": degree}, {})
+    if sigma.bounds(0).is_bounded:
+        return 0
+    if sigma.has_kink:
+        return degree if sigma.bounds(1).is_bounded else None
+    by_formula = growth(sigma.written_out(), {"t": degree}, {})
+    return degree if by_formula > degree and sigma.bounds(1).is_bounded else by_formula
 
 
 def _linear_group(unsettled: Formulas, ranges: Ranges, budget: Budget) -> list[str]:

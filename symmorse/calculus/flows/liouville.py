@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from symmorse.budget import Budget
 from symmorse.calculus.flows.closed import FlowSymbols, solved_states
+from symmorse.calculus.flows.from_sympy import has_doubtful_pole
 from symmorse.calculus.flows.linear import Unsolved, attempt, cancelled, integral, vanishes
 from symmorse.lazy import sympy
 from symmorse.networks import NeuralODE
@@ -32,7 +33,7 @@ def liouville_determinant(network: NeuralODE, budget: Budget | None = None) -> s
     def determinant() -> sympy.Expr:
         along = trace.xreplace({h: solved[name] for h, name in names.items()})
         total = integral(along.xreplace({t: s}), s, t)
-        if not vanishes(total.diff(t) - along):
+        if not vanishes(total.diff(t) - along) or has_doubtful_pole(total):
             raise Unsolved
         total = sympy.expand(total, log=False)
         total = sympy.collect(total, total.atoms(sympy.log), cancelled)

@@ -6,7 +6,7 @@ from symmorse.calculus.flows.orders import REALS, Ranges, interval_of
 from symmorse.calculus.flows.reach import time_range
 from symmorse.exact import Matrix
 from symmorse.exact.intervals import Interval
-from symmorse.networks import MLP, Activation, Custom, Expression, Layer, NeuralODE
+from symmorse.networks import MLP, Activation, Expression, Layer, NeuralODE
 from symmorse.networks.activations import LOGISTIC
 from symmorse.networks.formula_proofs import derivative_bounds
 
@@ -34,9 +34,8 @@ def _largest(bounds: list[Fraction | None]) -> Fraction | None:
 
 
 def _largest_slope(sigma: Activation) -> Fraction | None:
-    if isinstance(sigma, Custom):
-        return _steepness(sigma.expression, ["t"], {})
-    return abs(sigma.bounds(1)).finite_ends[1]
+    known = abs(sigma.bounds(1)).finite_ends[1]
+    return _steepness(sigma.written_out(), ["t"], {}) if known is None else known
 
 
 def _steepness(formula: Expression, variables: list[str], ranges: Ranges) -> Fraction | None:

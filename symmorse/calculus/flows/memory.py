@@ -8,23 +8,23 @@ from functools import lru_cache, wraps
 from typing import Protocol
 
 from symmorse.budget import DEFAULT_SECONDS, Budget
-from symmorse.networks import NeuralODE
+from symmorse.networks import Network
 from symmorse.verdict import Verdict
 
 
-class _Question[R](Protocol):
-    def __call__(self, network: NeuralODE, budget: Budget | None = None) -> R: ...
+class _Question[N, R](Protocol):
+    def __call__(self, network: N, budget: Budget | None = None) -> R: ...
 
 
-def remembered[R](work: Callable[[NeuralODE, Budget], R]) -> _Question[R]:
+def remembered[N: Network, R](work: Callable[[N, Budget], R]) -> _Question[N, R]:
     """An answer that is undecided or cut short is worked out again for a larger budget only."""
 
     @lru_cache(maxsize=128)
-    def answers(network: NeuralODE) -> dict[tuple[float, float], R]:
+    def answers(network: N) -> dict[tuple[float, float], R]:
         return {}
 
     @wraps(work)
-    def ask(network: NeuralODE, budget: Budget | None = None) -> R:
+    def ask(network: N, budget: Budget | None = None) -> R:
         budget, kept = budget or Budget(DEFAULT_SECONDS), answers(network)
         allowance = budget.seconds_left, budget.steps_left
         for (seconds, steps), answer in kept.items():

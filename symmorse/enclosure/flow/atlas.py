@@ -29,7 +29,7 @@ from symmorse.exact import Floats
 BOX_SHARE = 0.95
 """How far out in a disc a box may reach."""
 LAST_TOLERANCE = 1e-15
-PROBE_DEPTH = 8
+PROBE_DEPTH = 4
 """Each time that the cells have been halved so much more, the flow is tried from a point."""
 ENOUGH_COMPANY = 256
 MOST_CELLS = 2_000_000
@@ -184,7 +184,7 @@ class Atlas:
         self.waiting.update(cells[is_new].tolist())
 
     def request_around(self, x: Floats, halvings: int, tolerance: float) -> None:
-        """Put small cells around these points on the waiting list of an atlas that is still empty."""
+        """In an atlas that is still empty, ask only for small cells around these points."""
         for _ in range(halvings * x.shape[1]):
             cells = rows_of(self.cells, np.unique(self.find(Ball.exact(x)).cell))
             axes = (cells.radius * self.flow.stretch).argmax(1)

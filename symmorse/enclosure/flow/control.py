@@ -27,7 +27,7 @@ LEEWAY = 4
 """By this factor a step may miss its tolerance."""
 MOST_GROWTH, MOST_SHRINKAGE = 2, 1 / 6
 TUBE_GUESS = 4
-NEGLIGIBLE = 2.0**-100
+NEGLIGIBLE = 2.0**-200
 """Of one state beside another."""
 LEAST_ERROR = 2.0**-800
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from symmorse.enclosure.flow.legs import parts_of
 from symmorse.exact import Floats
 from symmorse.networks import MLP, Layer, Network, NeuralODE
-from symmorse.networks.layering import around_flow
 from symmorse.networks.walk import estimates
 
 TIME_STEPS = 64
@@ -37,8 +37,7 @@ def estimate_flow(network: Network, x: Floats, steps: int = TIME_STEPS) -> Float
     """The outputs of a network with a flow, with a column per point."""
     if isinstance(network, NeuralODE):
         return _through((network.readout,), deque(trajectories(network, x, steps), 1)[0])
-    assert not isinstance(network, MLP)
-    before, ode, after = around_flow(network)
+    before, ode, after = parts_of(network)
     return _through(after.layers, estimate_flow(ode, _through(before.layers, x), steps))
 
 

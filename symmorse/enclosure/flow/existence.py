@@ -14,7 +14,7 @@ from symmorse.enclosure.rounding import quiet
 from symmorse.networks import Box, Network
 from symmorse.verdict import Evidence, Verdict, proved, undecided
 
-COARSENESS, TIGHTENING = 30, 16
+COARSENESS, TIGHTENING = 4, 16
 
 
 @quiet
@@ -24,7 +24,7 @@ def flow_reaches_end(network: Network, box: Box, budget: Budget) -> Verdict:
         return undecided(problem)
     if not np.isfinite(2 * rounded_outward(box)).all():
         return undecided("the domain reaches beyond the range of double precision")
-    flow = BoxFlow(network, box, has_kinks(network), turns=False)
+    flow = BoxFlow(network, box, has_kinks(network), existence=True)
     atlas = Atlas(flow, COARSENESS * flow.tolerance, budget)
     while True:
         atlas.integrate_waiting(until_trouble=True)

@@ -17,6 +17,8 @@ from symmorse.exact import Floats
 
 APPROACH = 0.99
 """How much of the way to a kink one step may go."""
+CROSSING = 1 / 2
+"""Near a kink, how far one step moves z, beside how uncertain z is."""
 SHORTENINGS = 8
 
 
@@ -51,10 +53,13 @@ class Kinked(Stage):
         return up(self._by_power[0] + self._approach(disc) + error) - np.abs(self.z.terms[0])
 
     def shortened(self, dt: Floats, error: Floats) -> Floats:
-        """Steps that end before a kink, or move z by no more than it is uncertain. A guess."""
-        width = self._by_power[0] + 2 * error
+        """Steps that end before a kink, or move z by less than it is uncertain. A guess."""
+        width = self._by_power[0] + error
         gap = np.abs(self.z.terms[0]) - width
-        room, is_leaving = np.maximum(APPROACH * gap, width), (gap > 0) & (self._escape > 0)
+        room, is_leaving = (
+            np.maximum(APPROACH * gap, CROSSING * width),
+            (gap > 0) & (self._escape > 0),
+        )
         for _ in range(SHORTENINGS):
             disc = Polydisc(dt, self.basis.order)
             share = room / np.where(gap > 0, self._approach(disc), self._travel(disc))

@@ -4,8 +4,16 @@ from functools import lru_cache
 
 from symmorse.errors import InputError
 from symmorse.exact import Matrix
-from symmorse.networks import MLP, Layer, Network, NeuralODE
-from symmorse.networks.layering import around_flow
+from symmorse.networks import MLP, Graph, Layer, Network, NeuralODE
+from symmorse.networks.layering import AroundFlow, around_flow
+
+
+@lru_cache(maxsize=8)
+def parts_of(network: Network) -> AroundFlow:
+    """Of a graph with a flow."""
+    if not isinstance(network, Graph):
+        raise InputError("the network has no flow")
+    return around_flow(network)
 
 
 @lru_cache(maxsize=8)
@@ -13,9 +21,7 @@ def legs_of(network: Network) -> tuple[NeuralODE, ...]:
     """Neural ODEs whose composition is the network. Affine layers join the flow next to them."""
     if isinstance(network, NeuralODE):
         return (network,)
-    if isinstance(network, MLP):
-        raise InputError("the network has no flow")
-    before, ode, after = around_flow(network)
+    before, ode, after = parts_of(network)
     first, last = list(before.layers), list(after.layers)
     lift, readout = ode.lift, ode.readout
     while first and first[-1].is_affine:

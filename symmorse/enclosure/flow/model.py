@@ -14,7 +14,7 @@ from symmorse.errors import InputError
 from symmorse.exact import Floats
 from symmorse.networks import Network
 
-COARSENESS, TIGHTENING = 30, 16
+COARSENESS, TIGHTENING = 2, 16
 """Values need less accuracy than the gradients of a search for critical points."""
 ERROR_SHARE = 1 / 2
 """A tile is redone once its error is this share of the variation over a box."""

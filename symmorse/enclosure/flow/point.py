@@ -20,6 +20,7 @@ from symmorse.enclosure.flow.integrator import (
     integrate_points,
     models_per_batch,
 )
+from symmorse.enclosure.flow.legs import parts_of
 from symmorse.enclosure.flow.polynomials import basis_of
 from symmorse.enclosure.flow.program import compiled_jet, size_problem
 from symmorse.enclosure.point import Jet, ball_matrix, jacobian_at, jet_at, values_at
@@ -27,7 +28,6 @@ from symmorse.enclosure.rounding import Ball, quiet
 from symmorse.errors import InputError
 from symmorse.exact import Matrix, Vector, vector
 from symmorse.networks import MLP, Network, NeuralODE
-from symmorse.networks.layering import around_flow
 from symmorse.runtime import working_precision
 from symmorse.verdict import Verdict, undecided
 
@@ -93,9 +93,7 @@ def flow_at(
         if isinstance(network, NeuralODE):
             initial = ball_matrix(Matrix.column(network.lift.affine(point)))
             return _from_state(network, initial, budget, order)
-        if isinstance(network, MLP):
-            raise InputError("the network has no flow")
-        before, ode, after = around_flow(network)
+        before, ode, after = parts_of(network)
         inputs = arb_mat([values_at(before, point)]).transpose()
         initial = ball_matrix(ode.lift.W) * inputs + ball_matrix(ode.lift.b)
         end = _from_state(ode, initial, budget, order)

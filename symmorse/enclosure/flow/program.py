@@ -1,7 +1,7 @@
 """A system compiled to vector operations.
 
-Each node has a register. The states come first, then the time, and each layer of nodes of one kind reads
-affine combinations of earlier registers.
+Each node has a register. The states come first, then the time. Each layer of nodes of one kind
+reads affine combinations of earlier registers.
 """
 
 from __future__ import annotations

@@ -111,7 +111,7 @@ def _exponential_series(X: Floats, terms: int) -> tuple[Floats, Floats]:
 
 
 def box_generators(radii: Floats) -> Floats:
-    """Of a zonotope, the set of Gη with every |ηₖ| ≤ 1. From (model, state) to (model, state, k)."""
+    """Of a zonotope, the set of Gη with every |ηₖ| ≤ 1. The radii are (model, state)."""
     return np.where(np.eye(radii.shape[1], dtype=bool), radii[:, :, None], 0.0)
 
 

@@ -39,14 +39,14 @@ from symmorse.networks import Box, Layer, Network
 
 ORDERS = {1: 14, 2: 8, 3: 6, 4: 5, 5: 4, 6: 4, 7: 3, 8: 3}
 """By number of inputs, and 2 for more."""
-TOLERANCES = {14: 1e-6, 8: 2e-4, 6: 1e-3}
-ROUGH_TOLERANCE = 3e-3
+TOLERANCES = {14: 1e-5, 8: 3e-3, 6: 5e-3}
+ROUGH_TOLERANCE = 1e-2
 KINKED_ORDER = 4
 """A kink leaves an error of order 2 in any case."""
 MAX_INPUTS = 16
 CROWDED = 1 / 4
 """The share of its tolerance from which on a model is halved; the rest is for the step."""
-EARLY = 1.0
+EARLY = 20.0
 """How much smaller the tolerance is at time 0, since early errors grow."""
 SIZE_WEIGHT = 1e-3
 FINEST_CELL = 2.0**12 * UNIT
@@ -135,17 +135,17 @@ class BoxFlow:
     """Integrates one network from boxes.
 
     With `past_kinks`, the variational equations run along, and the outputs of the tiles are Φ, then
-    ∂Φ/∂x₁, and so on. Otherwise a model stops at a kink, and every tile is holomorphic. Cells
-    are given new frames only with `turns`.
+    ∂Φ/∂x₁, and so on. Otherwise a model stops at a kink, and every tile is holomorphic. For
+    `existence` alone, there are no derivatives, and no cell gets a new frame.
     """
 
     def __init__(
-        self, network: Network, box: Box, past_kinks: bool = False, turns: bool = True
+        self, network: Network, box: Box, past_kinks: bool = False, existence: bool = False
     ) -> None:
         self.region = as_balls(rounded_outward(box))
         legs, n = legs_of(network), network.inputs
-        self.past_kinks, self.tangents = past_kinks, n * past_kinks
-        self.legs, self._turns = legs, turns and n > 1
+        self.past_kinks, self.tangents = past_kinks, n * (past_kinks and not existence)
+        self.legs, self._turns = legs, n > 1 and not existence
         self.programs = [compiled(leg, directions=self.tangents) for leg in legs]
         order = min(ORDERS.get(n, 2), KINKED_ORDER if past_kinks else math.inf)
         self.basis, self._with_time = basis_of(n, int(order)), basis_of(n + 1, int(order))

@@ -16,7 +16,7 @@ from symmorse.exact import Floats
 
 
 class Tiles(NamedTuple):
-    """|Φ(x) − Σ terms·ξᵅ| ≤ error at x = frame·(centre + radius·ξ), for complex ξ with all |ξᵢ| ≤ 1.
+    """|Φ(x) − Σ terms·ξᵅ| ≤ error at x = frame·(centre + radius·ξ), for complex ξ with |ξᵢ| ≤ 1.
 
     The first axis runs over tiles, and the second of `terms` and `error` over outputs. Where the
     flow was not enclosed, the error is infinite. Past a kink, the bound holds for real ξ only.

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from random import Random
 
 from flint import arb
 
-from symmorse.budget import Budget
+from symmorse.budget import Budget, OutOfReach
 from symmorse.calculus.flows import FlowSymbols, field_is_smooth, flow_exists
 from symmorse.calculus.flows.fields import (
     field_formulas,
@@ -20,17 +21,18 @@ from symmorse.calculus.flows.memory import remembered
 from symmorse.calculus.flows.orders import interval_of
 from symmorse.enclosure import PRECISIONS
 from symmorse.enclosure.flow import FlowAt, flow_at
+from symmorse.enclosure.flow.legs import legs_of
 from symmorse.errors import InputError
 from symmorse.exact import Matrix, Vector, ball
 from symmorse.lazy import sympy
 from symmorse.morse.flows.formulas import OutputFormula, rational_span
-from symmorse.networks import MLP, NeuralODE
+from symmorse.networks import MLP, Network, NeuralODE
 from symmorse.networks.series import enclose_expression
 from symmorse.runtime import working_precision
 from symmorse.verdict import Evidence, Verdict, proved, refuted, undecided
 
 
-def require_numbers(network: NeuralODE) -> None:
+def require_numbers(network: Network) -> None:
     if network.is_symbolic:
         raise InputError("the network has symbols, which only derivations take; substitute numbers")
 
@@ -44,25 +46,31 @@ def felt_rows(network: NeuralODE) -> Matrix:
 
 
 @remembered
-def flow_is_constant(network: NeuralODE, budget: Budget) -> Verdict:
+def flow_is_constant(network: Network, budget: Budget) -> Verdict:
     """Whether every output is constant on the domain."""
     require_numbers(network)
     if not (exists := flow_exists(network, budget)).is_proved:
         return undecided(f"the flow is not proved to reach T: {exists.reason}")
+    legs = legs_of(network)
+    with suppress(OutOfReach), budget.stopping():
+        verdict = _of_ode(legs[0], budget) if len(legs) == 1 else _by_slopes(network, budget)
+        if verdict is not None:
+            return verdict
+    return undecided(budget.reason if budget.exhausted else "no slope was told apart from zero")
+
+
+def _of_ode(network: NeuralODE, budget: Budget) -> Verdict | None:
     if felt_rows(network).is_zero:
         return proved("no state that reaches the read-out depends on the input")
     if network.lift.W.rank() == network.states:
         return refuted("the states at time T fill an open set, and the read-out is not zero")
-    try:
-        for argument in (_by_slopes, _by_invariant_subspace, _by_closed_form):
-            if (verdict := argument(network, budget)) is not None:
-                return verdict
-    except KeyboardInterrupt:
-        budget.interrupt()
-    return undecided(budget.reason if budget.exhausted else "no slope was told apart from zero")
+    for argument in (_by_slopes, _by_invariant_subspace, _by_closed_form):
+        if (verdict := argument(network, budget)) is not None:
+            return verdict
+    return None
 
 
-def _trial_points(network: NeuralODE) -> Iterator[Vector]:
+def _trial_points(network: Network) -> Iterator[Vector]:
     random = Random(0)
     sides = (
         network.domain.sides if network.domain else [(Fraction(-1), Fraction(1))] * network.inputs
@@ -71,7 +79,7 @@ def _trial_points(network: NeuralODE) -> Iterator[Vector]:
         yield tuple(low + (high - low) * Fraction(random.randint(1, 63), 64) for low, high in sides)
 
 
-def _by_slopes(network: NeuralODE, budget: Budget) -> Verdict | None:
+def _by_slopes(network: Network, budget: Budget) -> Verdict | None:
     for x in _trial_points(network):
         end = flow_at(network, x, budget.share(1 / 4), order=1)
         if isinstance(end, FlowAt) and any(s > 0 or s < 0 for s in end.gradients.entries()):

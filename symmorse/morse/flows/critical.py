@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from symmorse.budget import Budget
+from symmorse.budget import Budget, OutOfReach
 from symmorse.calculus.flows import flow_exists
 from symmorse.calculus.flows.fields import is_affine
 from symmorse.calculus.flows.linear import attempt
 from symmorse.calculus.flows.reach import input_ranges
+from symmorse.enclosure.flow.legs import legs_of
 from symmorse.errors import InputError
 from symmorse.exact import (
     Matrix,
@@ -25,7 +26,7 @@ from symmorse.morse.flows.constant import felt_rows, flow_is_constant, require_n
 from symmorse.morse.flows.formulas import OutputFormula, rational_span
 from symmorse.morse.flows.search import search_flow
 from symmorse.morse.result import CriticalPoint, CriticalPoints, FloatBox, MorseClass
-from symmorse.networks import MLP, Box, Custom, NeuralODE
+from symmorse.networks import MLP, Box, Network, NeuralODE
 from symmorse.verdict import Evidence, proved, undecided
 
 WINDOW = Fraction(5)
@@ -35,7 +36,7 @@ _STEPS_ON_A_BOX, _STEPS_WITHOUT_ONE = 30_000, 500_000
 """For a closed form. On a box the integrator can take over, so it gives up sooner."""
 
 
-def flow_critical_points(network: NeuralODE, budget: Budget) -> CriticalPoints:
+def flow_critical_points(network: Network, budget: Budget) -> CriticalPoints:
     """For a scalar network. A proved blow-up is refused, since Φ is then not defined."""
     require_numbers(network)
     exists = flow_exists(network, budget.share(1 / 2))
@@ -43,10 +44,12 @@ def flow_critical_points(network: NeuralODE, budget: Budget) -> CriticalPoints:
         raise InputError(exists.reason)
     if exists.is_undecided:
         return CriticalPoints(network, None, exists.at("the flow is not proved to reach T"))
+    legs = legs_of(network)
     try:
-        found = _of_existing(network, budget)
-    except KeyboardInterrupt:
-        budget.interrupt()
+        with budget.stopping():
+            found = _of_existing(legs[0], budget) if len(legs) == 1 else _searched(network, budget)
+        found = replace(found, network=network)
+    except OutOfReach:
         found = CriticalPoints(network, None, undecided(budget.reason))
     if found.morse_class is MorseClass.C1 or any(p.index is not None for p in found.points):
         return replace(found, constant=False)
@@ -72,11 +75,11 @@ def _is_hardly_constant(network: NeuralODE) -> bool:
     if not isinstance(field := network.field, MLP) or is_affine(network):
         return False
     W, readout = network.weights
-    return not (any(isinstance(s, Custom) for s in field.activations) or (readout @ W).is_zero)
+    return not (any(s.is_formula for s in field.activations) or (readout @ W).is_zero)
 
 
 def _concluded(
-    network: NeuralODE, points: tuple[CriticalPoint, ...], complete: bool, reason: str
+    network: Network, points: tuple[CriticalPoint, ...], complete: bool, reason: str
 ) -> CriticalPoints:
     if any(point.index is None for point in points):
         kind = MorseClass.C3
@@ -112,7 +115,7 @@ def _of_varying(network: NeuralODE, budget: Budget) -> CriticalPoints:
     return found
 
 
-def _searched(network: NeuralODE, budget: Budget) -> CriticalPoints:
+def _searched(network: Network, budget: Budget) -> CriticalPoints:
     box = network.domain or Box([(-WINDOW, WINDOW)] * network.inputs)
     search = search_flow(network, box, budget if network.domain else budget.share(_SHARE_OF_WINDOW))
     reason = (

@@ -1,4 +1,4 @@
-"""Where a scalar network with a flow is likely to be critical. Plain floats, which prove nothing."""
+"""Where a scalar network with a flow is likely to be critical. Floats, which prove nothing."""
 
 import numpy as np
 

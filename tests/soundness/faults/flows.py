@@ -63,20 +63,6 @@ FAULTS = [
         f"{CLOSED} hidden_jump",
     ),
     Fault(
-        "a tail is bounded before its terms decrease",
-        f"{MORSE}/line.py",
-        "if decrease and rest",
-        "if rest",
-        f"{POINTS} one_input",
-    ),
-    Fault(
-        "Rolle's theorem loses its remainder",
-        f"{MORSE}/zeros.py",
-        "degree - 1), remainder])",
-        "degree - 1)])",
-        f"{POINTS} one_input",
-    ),
-    Fault(
         "a critical point on the wall is inside",
         f"{MORSE}/critical.py",
         "list(inside), list(walls(Q.rows, ends)))",

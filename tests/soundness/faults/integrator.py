@@ -4,89 +4,160 @@ FLOW = "symmorse/enclosure/flow/"
 STAGES = "tests/flows/test_integrator_stages.py"
 QUICK = "tests/flows/test_integrator.py -k"
 
+PAST_KINKS = "tests/flows/test_kinks.py"
+MODEL = "tests/flows/test_flow_model.py"
+
+
+def fault(name, file, right, wrong, tests):
+    return Fault(name, FLOW + file, right, wrong, tests)
+
+
 FAULTS = [
-    Fault(
+    fault(
         "a product is not charged for its cut terms",
-        FLOW + "stages.py",
-        "own = truncated(a.by_degree, b.by_degree) + ",
-        "own = ",
+        "stages.py",
+        "up(cut + rounding * in_full + carried)",
+        "up(rounding * in_full + carried)",
         STAGES,
     ),
-    Fault(
+    fault(
         "the error does not grow along the ray",
-        FLOW + "stages.py",
+        "stages.py",
         "np.minimum(growth / k, 1 / room)",
         "(1 / k)",
         STAGES,
     ),
-    Fault(
+    fault(
         "a function ignores its operand's error",
-        FLOW + "stages.py",
-        "on_ray + (self.slope.norm + slope_error) * e)",
-        "on_ray)",
+        "stages.py",
+        "up(up(on_ray + (slope.total + slope_error) * e) / (1 - exponent))",
+        "up(on_ray / (1 - exponent))",
         STAGES,
     ),
-    Fault(
-        "a kink is looked for only at the centre",
-        FLOW + "stages.py",
-        "> up(self.z.variation + errors[0])",
-        "> 0",
-        f"{QUICK} kink",
+    fault(
+        "a tail is bounded from the centre of the ray",
+        "stages.py",
+        "else -z) - reach",
+        "else -z)",
+        STAGES,
     ),
-    Fault(
+    fault(
         "a linear combination does not round",
-        FLOW + "program.py",
+        "program.py",
         "up(radius + rounding * np.abs(middle))",
         "up(radius)",
         STAGES,
     ),
-    Fault(
+    fault(
         "the Jacobian is bounded on the polynomial, not on the tube",
-        FLOW + "expansion.py",
-        "up(self._state_error + tube)",
-        "up(self._state_error)",
+        "step.py",
+        "up(self.top + radius)",
+        "up(self.top)",
         STAGES,
     ),
-    Fault(
-        "the last sum of a step does not round",
-        FLOW + "integrator.py",
-        " * reach + rounding)",
-        " * reach)",
-        f"{STAGES} -k step",
+    fault(
+        "the mean of the defect is taken from the first half of the step",
+        "step.py",
+        "up(early / 2 + defect / (k + 1))",
+        "up(early / 2)",
+        f"{STAGES} -k mean",
     ),
-    Fault(
-        "the tube is not confirmed",
-        FLOW + "integrator.py",
-        "(rest <= reach) & (tube < trial) & ",
+    fault(
+        "the top degree of the polynomial causes no error",
+        "propagation.py",
+        " + times(np.abs(A) + D, step.top)",
         "",
         f"{STAGES} -k step",
     ),
-    Fault(
+    fault(
+        "the last sum of a step does not round",
+        "integrator.py",
+        "up(found.local + rounding)",
+        "up(found.local)",
+        f"{STAGES} -k step",
+    ),
+    fault(
+        "the tube is not confirmed",
+        "propagation.py",
+        "(reach < trial) & np.isfinite(local + trial)",
+        "np.isfinite(local + trial)",
+        f"{STAGES} -k step",
+    ),
+    fault(
         "old errors do not move with the flow",
-        FLOW + "integrator.py",
-        "attempt.transition @ self._generators",
-        "self._generators",
+        "integrator.py",
+        "found.matrix @ models.generators",
+        "models.generators",
         f"{QUICK} last_bit",
     ),
-    Fault(
-        "a tile that stopped early counts",
-        FLOW + "tiles.py",
-        "(models.time == 1) & ",
-        "",
-        "tests/flows/test_flow_search.py -k blow_up",
+    fault(
+        "a kink is looked for only at the centre",
+        "kinks.py",
+        "up(self._by_power[0] + self._approach(disc) + error)",
+        "up(error)",
+        PAST_KINKS,
     ),
-    Fault(
-        "Cauchy's estimate forgets the distance to the rim",
-        FLOW + "tiles.py",
-        "once = 1 / (gap * (1 + reach))",
-        "once = 1 + 0 * gap",
+    fault(
+        "a ramp is not charged for passing its kink",
+        "kinks.py",
+        " + np.maximum(beyond, 0) * in_full",
+        "",
+        PAST_KINKS,
+    ),
+    fault(
+        "a slope is taken as known at its jump",
+        "kinks.py",
+        "< 0, 0.0, in_full)",
+        "< 0, 0.0, 0.0)",
+        PAST_KINKS,
+    ),
+    fault(
+        "a tile that met a kink counts as holomorphic",
+        "splitting.py",
+        "        if not self.past_kinks:\n",
+        "        if False:\n",
+        PAST_KINKS,
+    ),
+    fault(
+        "a tile that stopped early counts",
+        "splitting.py",
+        "is_through = cohort.models.obstacle == Obstacle.NONE",
+        "is_through = cohort.models.time >= 0",
+        f"{QUICK} existence",
+    ),
+    fault(
+        "a half is expanded about the wrong centre",
+        "splitting.py",
+        "[at[1], at[0] % 2]",
+        "[at[1], 0 * at[0]]",
         f"{QUICK} tile",
     ),
-    Fault(
-        "half of a failed box is omitted",
-        FLOW + "existence.py",
-        "_halves(failed, flow.stretch)])",
-        "_halves(failed, flow.stretch)[::2]])",
+    fault(
+        "errors are forgotten between legs",
+        "splitting.py",
+        "(W @ models.generators).magnitude.sum(2) + ",
+        "",
+        f"{QUICK} tile",
+    ),
+    fault(
+        "derivatives stay in the frame of their tile",
+        "tiles.py",
+        "result @ inverse(tiles.frame)[",
+        "result @ tiles.frame[",
+        MODEL,
+    ),
+    fault(
+        "Cauchy's estimate forgets the distance to the rim",
+        "tiles.py",
+        "1 / (gap * (1 + reach))",
+        "1 / tiles.radius + 0 * gap",
+        f"{QUICK} tile",
+    ),
+    fault(
+        "a cell without a tile counts as covered",
+        "atlas.py",
+        "[np.maximum(self.links.tile, 0)]",
+        "[self.links.tile] | (self.links.tile < 0)",
         f"{QUICK} existence",
     ),
 ]

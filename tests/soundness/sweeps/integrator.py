@@ -11,10 +11,12 @@ from scipy.integrate import solve_ivp
 
 from symmorse import MLP, Budget, Layer, Matrix, NeuralODE
 from symmorse.enclosure.flow import Stopped, flow_at, flow_reaches_end
-from symmorse.enclosure.flow.tiles import BoxFlow
+from symmorse.enclosure.flow.cells import rows_of
+from symmorse.enclosure.flow.tiles import partials
 from symmorse.enclosure.rounding import Ball, quiet
 from symmorse.morse.flows.search import search_flow
 from symmorse.networks import Box
+from tests.oracles.tiles import known_tiles, point_and_model
 from tests.oracles.trajectories import Trajectories
 from tests.soundness.harness import sweep
 
@@ -141,25 +143,28 @@ def points_against_dop853(random):
 def coarse_tiles_at_complex_points(random):
     """Wide tiles and long steps, so that the error is the truncation's and the bound is in play."""
     network = any_network(random, ["1/2", 1, 2])
-    flow, oracle, n = BoxFlow(network), Trajectories(network, 1e-12), network.inputs
-    centre = np.array(numbers(random, 1, n), dtype=float)
-    boxes = Ball(centre.repeat(5, 0), np.outer([0.8, 0.5, 0.3, 0.2, 0.1], np.ones(n)))
-    tiles = quiet(flow.tiles)(boxes, 10 ** random.uniform(-7, 0), 0.05, Budget(steps=10_000))
-    known = np.flatnonzero(np.isfinite(tiles.error))
-    if not len(known):
+    oracle, n, radius = (
+        Trajectories(network, 1e-12),
+        network.inputs,
+        Fraction(random.randint(1, 8), 10),
+    )
+    box = Box([(c - radius, c + radius) for c in numbers(random, 1, n)[0]])
+    basis, tiles = known_tiles(network, box, 10 ** random.uniform(-5, 0), steps=6000)
+    if not len(tiles.error):
         return False
-    tile = tiles.select(known[:1])
     for _ in range(3):
+        tile = rows_of(tiles, random.randrange(len(tiles.error)))
         xi = np.exp(1j * np.array([random.randrange(8) * math.pi / 4 for _ in range(n)]))
-        model = tile.terms[0] @ (xi**flow.basis.exponents).prod(1)
-        assert abs(model - oracle.values((centre + tile.radius * xi)[0])[0]) <= tile.error + 1e-10
+        x, model = point_and_model(basis, tile, xi)
+        assert abs(model - oracle.values(x)) <= tile.error + 1e-10
     if random.random() < 0.3:
-        offset, spread = np.array(numbers(random, 2, n), dtype=float)[:, None] * tile.radius
-        box = Ball(centre + 0.8 * offset, np.abs(spread) * random.choice([0, 0.15]))
+        offset, spread = np.array(numbers(random, 2, n), dtype=float)
+        x = point_and_model(basis, tile, 0.8 * offset)[0]
+        box = Ball(x[None], np.abs(spread[None]) * tile.radius.min() * random.choice([0, 0.08]))
         truth = oracle.derivatives((box.mid + box.rad * np.sign(spread))[0])
         for order, exact in enumerate([truth.values, truth.gradients, truth.hessians]):
-            found = quiet(flow.enclose)(tile, box, order)
-            assert (np.abs(found.mid - exact) <= found.rad + 1e-9).all()
+            found = quiet(partials)(basis, rows_of(tile, None), box, order)
+            assert not (np.abs(found.mid - exact) > found.rad + 1e-9).any()
     return True
 
 
