@@ -14,7 +14,6 @@ from symmorse.enclosure.layers import MAX_TAYLOR_INPUTS, FloatLayer, alternating
 from symmorse.enclosure.rounding import Ball, Ends, Mask
 from symmorse.enclosure.taylor_models import TaylorPass
 from symmorse.exact import Floats
-from symmorse.morse.search.isolation import MAX_WIDTH
 from symmorse.morse.search.mlp import MlpProblem
 from symmorse.morse.search.problem import Problem
 from symmorse.networks import Box, Network, has_flow, layered
@@ -92,12 +91,9 @@ class Surface:
     @cached_property
     def _problem(self) -> Problem:
         if has_flow(self.network):
-            from symmorse.enclosure.flow.atlas import Atlas  # the integrator is slow to load
-            from symmorse.enclosure.flow.tiles import BoxFlow
-            from symmorse.morse.flows.search import FlowProblem
+            from symmorse.morse.flows.search import flow_problem  # the integrator is slow to load
 
-            atlas = Atlas(BoxFlow(self.network), as_balls(self.region), self.budget)
-            return FlowProblem(atlas, accuracy=MAX_WIDTH, finest=atlas.flow.tolerance)
+            return flow_problem(self.network, self.box, self.budget)
         return MlpProblem(layered(self.network))
 
     def _bounds(self, boxes: Floats) -> Iterator[CellBounds]:
