@@ -7,7 +7,7 @@ for the fewest boxes go first, so one hard place starves nothing. A long run use
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
@@ -108,9 +108,9 @@ def _run(space: Space, tasks: list[_Task], marks: list[Marks], budget: Budget) -
 
 def _round(
     space: Space, tasks: list[_Task], pool: Executor | None, budget: Budget
-) -> Iterator[tuple[_Task, _Progress]]:
+) -> Generator[tuple[_Task, _Progress]]:
     work = partial(_advance, space, budget.seconds_left, budget.steps_left)
-    return finished(work, tasks[: _TASKS_PER_ROUND if pool else 1], pool)
+    yield from finished(work, tasks[: _TASKS_PER_ROUND if pool else 1], pool)
 
 
 @quiet

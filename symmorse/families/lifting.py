@@ -120,8 +120,11 @@ def _lifted_flow(network: NeuralODE, names: Sequence[str]) -> Network:
     ode = network.replace(
         W=lift.W, b=lift.b, field=field, W_out=readout.W, b_out=readout.b, domain=None
     )
-    parts = [part for part in (before, ode, after) if part is ode or len(part.layers) > 1]
-    return ode if len(parts) == 1 else Graph(reduce(Node.through, parts, Input(before.inputs)))
+    if len(before.layers) == len(after.layers) == 1:
+        return ode
+    z = Input(before.inputs)
+    end = (z.through(before) if len(before.layers) > 1 else z).through(ode)
+    return Graph(end.through(after) if len(after.layers) > 1 else end)
 
 
 def _keeping(network: Graph, names: Sequence[str]) -> MLP:

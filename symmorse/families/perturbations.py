@@ -101,8 +101,7 @@ def _moved(network: Network, radius: Fraction, direction: Direction) -> Network:
         return replace(node, matrices=tuple(matrices), b=b)
 
     if isinstance(network, MLP):
-        return network.with_layers(
-            [Layer(*shifted([k.W, k.b]), k.activations) for k in network.layers]
-        )
+        pairs = ((shifted([k.W, k.b]), k.activations) for k in network.layers)
+        return network.with_layers([Layer(W, b, sigmas) for (W, b), sigmas in pairs])
     graph = Graph.of(network)
     return Graph(graph.rebuilt(graph.nodes[0], change), graph.domain, graph.name)

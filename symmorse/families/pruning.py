@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from symmorse.enclosure.box_sets import as_balls, halves, radii
-from symmorse.enclosure.rounding import Ball, Ends, Mask, gamma, inflate
+from symmorse.enclosure.rounding import Ball, Ends, Indices, Mask, gamma, inflate
 from symmorse.exact import Floats
 from symmorse.families.equations import Equations, is_informative
 from symmorse.families.grid import Grid, Runs
@@ -111,7 +111,7 @@ class Pruner:
             unknown[unknown] = ~np.isfinite(self.equations.gradient(thin)[0]).all((1, 2))
         return unknown
 
-    def _halves(self, boxes: Floats, sides: Floats) -> Floats:
+    def _halves(self, boxes: Floats, sides: Indices) -> Floats:
         pairs, in_grid = halves(boxes, sides), sides >= self.n
         cut = self.grid.halves(boxes[in_grid, self.n :], sides[in_grid] - self.n)
         pairs[np.repeat(in_grid, 2), self.n :] = cut

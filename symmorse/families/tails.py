@@ -69,7 +69,8 @@ class Tail:
         """`start` is R, which may differ from box to box."""
         count = boxes.shape[0]
         starts = np.broadcast_to(start, count)
-        found = Findings(*np.zeros((3, count), bool), np.full(count, None))
+        is_empty, is_regular, is_quiet = np.zeros((3, count), bool)
+        found = Findings(is_empty, is_regular, is_quiet, np.full(count, None))
         waiting = np.arange(count)
         while len(waiting):  # once for each pattern of signs
             batch = _Batch(self, boxes[waiting], starts[waiting])

@@ -229,7 +229,7 @@ def of_stability(result: Stability) -> Outline:
 @as_data.register
 def _family(result: FamilyAnalysis) -> Any:
     found, common, regions = result.critical_points, result.common, result.regions
-    data = {
+    data: dict[str, Any] = {
         "name": result.network.name,
         "widths": result.network.widths,
         "domain": result.network.domain,
