@@ -141,6 +141,7 @@ def test_a_malformed_field_is_refused(data):
 def test_a_field_may_read_the_time_but_must_have_a_value():
     assert verify(flow({"layers": [{"W": [[1, 1]]}], "time": True})).complete
     assert verify(flow(["t * log(h1)"])).complete
+    assert verify(flow(["sqrt(t) * h1 + t**(2/3)"])).complete
     assert verify(flow(["log(-1 - h1**2)"])).rejected
 
 

@@ -71,7 +71,7 @@ def has_a_value(network: Network | Flow, known: Known) -> bool:
             time = [0 * h[0]] * (network.field.inputs - len(h))
             if _is_defined(network.field, [*time, *h], known.clock):
                 return True
-        elif all(formula.value([arb(0), *map(arb, h)]).is_finite() for formula in network.field):
+        elif all(f.is_total or f.value([arb(0), *map(arb, h)]).is_finite() for f in network.field):
             return True
     return False
 

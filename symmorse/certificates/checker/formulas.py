@@ -41,7 +41,7 @@ def _log(series: Any) -> Any:
 _FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     **{name: operator.methodcaller(name) for name in ("exp", "sin", "cos", "atan", "erf")},
     "log": _log,
-    "sqrt": lambda u: (_log(u) / 2).exp(),
+    "sqrt": lambda u: _power(u, fmpq_poly([fmpq(1, 2)])),
     "sinh": lambda u: (u.exp() - (-u).exp()) / 2,
     "cosh": lambda u: (u.exp() + (-u).exp()) / 2,
     "tanh": lambda u: 1 - 2 * _inverse(1 + (2 * u).exp()),
@@ -124,7 +124,7 @@ class Formula:
 
     @cached_property
     def is_total(self) -> bool:
-        """Whether it is plainly defined on all of R: t is under no log, root or division."""
+        """Whether it is plainly defined everywhere: no variable is under a log, root or division."""
         restricted: list[ast.expr] = []
         for node in ast.walk(self._tree):
             match node:
@@ -137,7 +137,8 @@ class Formula:
                 case ast.BinOp(op=ast.Pow()):
                     restricted.append(node)
         names = {getattr(part, "id", None) for node in restricted for part in ast.walk(node)}
-        return "t" not in names and self.value([arb(1)]).is_finite()
+        ones = [arb(1)] * len(self.variables)
+        return names.isdisjoint(self.variables) and self.value(ones).is_finite()
 
     def value(self, point: Sequence[arb]) -> arb:
         return self._coefficients([arb_series([t], prec=1) for t in point], 1)[0]
@@ -183,6 +184,8 @@ def _power(base: Any, exponent: fmpq_poly) -> Any:
     if exponent.degree() > 0:
         raise ArithmeticError
     power = exponent[0]
+    if power > 0 and base.prec == 1 and _constant_term(base) == 0:
+        return base  # A root of zero has a value, though no derivative.
     if power.q != 1 or abs(power) > MAX_DEGREE:
         return (_log(base) * arb(power)).exp()
     factor, result = (base if power >= 0 else _inverse(base)), 1 + 0 * base
