@@ -124,7 +124,7 @@ class Formula:
 
     @cached_property
     def is_total(self) -> bool:
-        """Whether it is plainly defined everywhere: no variable is under a log, root or division."""
+        """Whether it is plainly defined everywhere: no variable is in a log, root or divisor."""
         restricted: list[ast.expr] = []
         for node in ast.walk(self._tree):
             match node:
