@@ -67,11 +67,12 @@ def test_entries_may_be_formulas():
     assert matrix.symbols == {"alpha", "e"}
     assert Matrix([list(map(formula_text, matrix.to_sympy()))]) == matrix
     with pytest.raises(InputError, match=r"row 1, entry 1 .* '2\*alpha'"):
-        matrix.rank()
+        matrix.kernel()
 
 
 @pytest.mark.parametrize(
-    "text", ["sqrt(-1)", "a + log(0)", "1/(a - a)", "a.b", "open('f')", "a +", "-inf", "2*nan", ""]
+    "text",
+    ["sqrt(-1)", "a + log(0)", "1/(a - a)", "a.b", "open('f')", "a +", "-inf", "2*nan", "N/A", ""],
 )
 def test_other_text_is_refused(text):
     with pytest.raises(InputError):
