@@ -61,6 +61,8 @@ def _decided(
     budget = Budget(steps=STEPS)
     if not isinstance(flow := flow_at(network, x, budget, order), FlowAt):
         return flow.verdict
+    if flow.met_kink:
+        return undecided(f"{subject} may not exist there: the solution meets a kink")
     with working_precision(128):
         if any(entry.is_finite() and not entry.contains(0) for entry in entries(flow)):
             return refuted(f"{subject} is not zero", Evidence.ENCLOSURE)

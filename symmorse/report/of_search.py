@@ -60,10 +60,11 @@ def _value(value: Any) -> Cell:
 
 def _witness(result: SearchResult) -> Section:
     case = result.counterexample or {}
-    conclusion = conclusion_for(result.theorem, case).text
+    conclusion = conclusion_for(result.theorem, case)
+    is_worded = conclusion.function.__doc__ is not None
     rows: list[list[Cell]] = [[name, _value(value)] for name, value in case.items()]
     rows += [
-        ["what fails", conclusion.replace("<lambda>", "")],
+        ["what fails", conclusion.text if is_worded else f"the conclusion `{conclusion.name}`"],
         ["why", result.reason],
         ["found", ", ".join(f"{name}: {value}" for name, value in result.measured.items())],
     ]

@@ -19,7 +19,7 @@ from symmorse.statements.trials import Coverage, Outcome, Trial, trial
 MOST_SIMPLIFICATIONS = 250
 FOR_A_FLOW = 40
 """Fewer, since each integrates or solves an equation."""
-SHRINKING_STEPS = 300_000
+SHRINKING_STEPS = 120_000
 
 
 class Stop(BaseException):
@@ -73,11 +73,15 @@ class Hunt:
         self._explore(lambda draw: drawing({"draw": draw, "without": self.without}), tried)
 
     def _explore[T](self, make: Callable[[st.DrawFn], T], tried: Callable[[T], Trial]) -> None:
+        scores = {score.name for score in self.theorem.scores}
+
         def observed(value: T) -> tuple[bool, Mapping[str, float]]:
             if self.witness is None and self.outcomes.total() >= self.cases:
                 raise Stop
             found = tried(value)
-            return found.outcome == Outcome.FAILS, found.heights
+            # A count has wide plateaus, where steering stalls: every other round goes without.
+            heights = {k: n for k, n in found.heights.items() if self.number % 2 or k in scores}
+            return found.outcome == Outcome.FAILS, heights
 
         if (left := self.cases - self.outcomes.total()) > 0:
             explore(make, observed, left, Random(self.seed))

@@ -173,8 +173,8 @@ def _ridge(design: Design, choices: Choices) -> _Population | None:
     bends the ridge so that its critical points and components are isolated.
     """
     others = design.inputs - 1
-    roomy = [k for k in (0, 1, 2, 2) if k * others + 2 <= design.hidden[0]]
-    each = choices.pick([k for k in roomy if k or not design.full_rank] or [0])
+    options = (1, 2, 2) if design.full_rank else (0, 0, 2)
+    each = choices.pick([k for k in options if k * others + 2 <= design.hidden[0]] or [0])
     spare = each * others
     hidden = design.hidden[0] - spare, *design.hidden[1:]
     box = design.domain and Box(design.domain.sides[:1])

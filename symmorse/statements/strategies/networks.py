@@ -63,13 +63,13 @@ def checked_widths(widths: Sequence[int], least: int) -> tuple[int, ...]:
 
 
 def _network(design: Design, full_rank: bool | None, choices: Choices) -> Any:
-    deficient = choices.integer(0, len(design.shapes) - 1) if full_rank is False else None
-    is_mended = not choices.chance(0.4) if full_rank is None else True
-    design = replace(design, full_rank=is_mended, deficient=deficient)
-    # A construction could give the deficient matrix its rank back.
-    return (
-        design.plain(choices) if full_rank is False else specimen_of(design, choices, BREEDING)
-    ).network
+    if full_rank is False:  # no construction, which could give the matrix its rank back
+        deficient = choices.integer(0, len(design.shapes) - 1)
+        return replace(design, deficient=deficient).plain(choices).network
+    # Mended ranks keep plain weights from being trivial. Bred ones are not, and do better without.
+    is_bred = choices.chance(BREEDING)
+    is_mended = full_rank or not choices.chance(0.75 if is_bred else 0.25)
+    return specimen_of(replace(design, full_rank=is_mended), choices, is_bred).network
 
 
 @composite

@@ -141,7 +141,8 @@ class Proposals:
 
     def plainer(self, design: Design) -> Design:
         """The design with some neurons, layers or inputs fewer, and some traits ordinary."""
-        pick, ordinary = self.random.choice, self.fresh(boldness=0)
+        pick = self.random.choice
+        ordinary = replace(self.fresh(boldness=0), palette=(pick(self._ordinary_for(design)),))
         hidden = design.hidden[: pick([1, 2, None])]
         traits = self.random.sample(["palette", "pattern", "bound", "deficient", "box", "field"], 3)
         plainer = replace(
@@ -154,7 +155,10 @@ class Proposals:
         )
         return self.shape.imposed_on(plainer, self.random)
 
+    def _ordinary_for(self, design: Design) -> tuple[Activation, ...]:
+        return self.ordinary[design.outputs == 1 or design.form == Form.FLOW]
+
     def oddity(self, design: Design) -> tuple[bool, int, bool]:
         """Smaller for a design that makes a more telling witness."""
-        usual = {sigma for sigmas in self.ordinary.values() for sigma in sigmas}
+        usual = set(self._ordinary_for(design))
         return not usual.issuperset(design.palette), design.size, design.box is not None
