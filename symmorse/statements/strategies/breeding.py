@@ -159,9 +159,7 @@ def _bred(design: Design, choices: Choices, start: _Population | None = None) ->
     is_smooth = all(sigma.negative_slope in (None, 1) for sigma in design.palette)
     if not (measures := grids.measures(design.inputs, design.outputs, is_smooth)):
         return start
-    # In two parts, since Hypothesis favours the small numbers of a long range.
-    seed = 100 * choices.integer(0, 99) + choices.integer(0, 99)
-    breeder = _Breeder(design, choices.pick(measures), seed)
+    breeder = _Breeder(design, choices.pick(measures), seed=choices.integer(0, 2**32))
     with np.errstate(all="ignore"):
         return breeder.best(start or breeder.founders(), choices.pick(GENERATIONS))
 
@@ -191,10 +189,11 @@ def _ridge(design: Design, choices: Choices) -> _Population | None:
 
 def bred(design: Design, choices: Choices) -> Specimen:
     """A network of this design in which some count is large."""
+    random = choices.scrambled()
     has_ridge = design.inputs > 1 and design.hidden and not design.skips
-    best = _ridge(design, choices) if has_ridge and choices.chance(RIDGES) else None
-    if best is None or (design.full_rank and choices.chance(0.5)):
-        best = _bred(design, choices, best)
+    best = _ridge(design, random) if has_ridge and random.chance(RIDGES) else None
+    if best is None or (design.full_rank and random.chance(0.5)):
+        best = _bred(design, random, best)
     if best is None:
         return design.plain(choices)
     biases = [design.conformed_bias(b[0]) for b in best.biases]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
+from random import Random
 
 from symmorse.exact import Vector
 from symmorse.lazy import st
@@ -27,6 +28,13 @@ class Choices:
     @staticmethod
     def drawn_by(draw: st.DrawFn) -> Choices:
         return Choices(lambda low, high: draw(_integers(low, high)))
+
+    def scrambled(self) -> Choices:
+        """Uniform choices from one drawn seed, for work in which a near choice gives nothing near.
+
+        Hypothesis favours small and repeated numbers, and would keep redoing the same work.
+        """
+        return Choices(Random(str([self.integer(0, 99) for _ in range(3)])).randint)
 
     def pick[T](self, options: Sequence[T]) -> T:
         return options[self.integer(0, len(options) - 1)]

@@ -26,10 +26,11 @@ from symmorse.networks import (
 )
 from symmorse.statements.strategies.aims import specimen_of
 from symmorse.statements.strategies.basic import SMOOTH, composite, width_lists
+from symmorse.statements.strategies.breeding import bred
 from symmorse.statements.strategies.choices import Choices
 from symmorse.statements.strategies.designs import Biases, Design, Form
 
-BREEDING = 0.4
+BREEDING = 0.5
 
 
 class _AtTheCentre(Choices):
@@ -67,9 +68,11 @@ def _network(design: Design, full_rank: bool | None, choices: Choices) -> Any:
         deficient = choices.integer(0, len(design.shapes) - 1)
         return replace(design, deficient=deficient).plain(choices).network
     # Mended ranks keep plain weights from being trivial. Bred ones are not, and do better without.
-    is_bred = choices.chance(BREEDING)
-    is_mended = full_rank or not choices.chance(0.75 if is_bred else 0.25)
-    return specimen_of(replace(design, full_rank=is_mended), choices, is_bred).network
+    if choices.chance(BREEDING):
+        random = _AtTheCentre(choices.scrambled().integer)
+        return bred(replace(design, full_rank=full_rank or random.chance(0.25)), random).network
+    design = replace(design, full_rank=full_rank or not choices.chance(0.25))
+    return specimen_of(design, choices, breeding=0).network
 
 
 @composite
