@@ -223,7 +223,7 @@ def test_bad_networks_are_refused():
         decision_regions(MLP([Layer([[1]])]))
     with pytest.raises(InputError, match="got tanh"):
         count_linear_regions(MLP.of([np.eye(2), np.eye(2)]))
-    with pytest.raises(InputError, match="symbols"):
+    with pytest.raises(InputError, match="symbol"):
         decision_regions(MLP.symbolic([1, 2, 2], "relu"))
 
 

@@ -1,5 +1,6 @@
 """Which samples share a component."""
 
+from itertools import product
 from random import Random
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from symmorse import MLP, Budget, InputError, Layer
 from symmorse.analysis import sample_groups
+from symmorse.regions.linear.subdivision import ClassPieces, Subdivision
 from tests.regions.degenerate import degenerate_network, with_a_tie
 from tests.topology import comparisons
 
@@ -38,6 +40,18 @@ def test_images_with_black_pixels():
     result = sample_groups(bands, images, level=4.5)
     assert result.complete
     assert sorted(result.groups) == [tuple(range(k, k + 10)) for k in (0, 10, 20)]
+
+
+def test_corners_of_a_box_that_the_first_layer_flattens():
+    """More facets of the image meet at a corner than it has dimensions."""
+    columns = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1], [1, 2, 3], *[[1, 0, 0]] * 3]
+    absolute = {"name": "leaky_relu", "alpha": -1}
+    norm = MLP.of([np.transpose(columns), [[1, 1, 1]]], activation=absolute, domain=(-1, 1))
+    pieces = ClassPieces(Subdivision(norm.then([[0], [1]], [1, 0]), Budget()), 1)
+    assert pieces.chart.facets
+    corners = [(*signs, *signs[:1] * 3, 1) for signs in product((-1, 1), repeat=5)]
+    corners = [corner for corner in corners if norm.exact_value(corner[:-1]) > (1,)]
+    assert len({pieces.roots[pieces.locate(corner)] for corner in corners}) == 1
 
 
 def test_a_time_out_claims_nothing_apart():

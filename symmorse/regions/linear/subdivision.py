@@ -149,9 +149,9 @@ class ClassPieces:
         skeleton, ray = self.skeleton, self.chart.project(x)
         signs = np.zeros((1, len(skeleton.sides)), dtype=bool)
         for constraint, row in enumerate(self.chart.frame.rows):
-            height = sum(u * t for u, t in zip(row, ray, strict=True))
-            signs[0, constraint] = height > 0 or not skeleton.sides[constraint, 0]
+            signs[0, constraint] = sum(u * t for u, t in zip(row, ray, strict=True)) > 0
         for step in skeleton.step.chain:
+            # The facets of a zonotope were moved inward, and a point on them moves along.
             z = preactivations(step.stages, ray)
             signs[0, [step.offset + i for i in step.cuts]] = [
                 z[i] > 0 or step.is_wall for i in step.cuts

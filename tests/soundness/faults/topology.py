@@ -78,9 +78,9 @@ FAULTS = [
     Fault(
         "a sample on a wall is in no cell",
         "symmorse/regions/linear/subdivision.py",
-        "height > 0 or not skeleton.sides[constraint, 0]",
-        "height > 0",
-        "tests/topology/test_samples.py -k oracle",
+        "z[i] > 0 or step.is_wall",
+        "z[i] > 0",
+        "tests/topology/test_samples.py -k corners",
     ),
     Fault(
         "an anchored vertex is taken as exact",

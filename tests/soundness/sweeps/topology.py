@@ -2,7 +2,9 @@
 
 from unittest.mock import patch
 
+from symmorse.regions import label_at
 from symmorse.regions.linear import patches
+from symmorse.topology import sample_groups
 from tests.regions.degenerate import degenerate_network, embedded, rescaled, with_a_tie
 from tests.soundness.harness import sweep
 from tests.topology import comparisons
@@ -47,6 +49,17 @@ def critical_cells_against_the_oracle(random):
 def sample_groups_against_the_oracle(random):
     network = degenerate_network(random, 2) if random.random() < 0.6 else folds(random, 2, 3)
     comparisons.check_sample_groups(with_a_tie(network, random), random)
+
+
+@sweep(200)
+def sample_groups_at_the_corners_of_a_flattened_box(random):
+    """Corners are grouped like points just inside them."""
+    network = embedded(degenerate_network(random, 2), random)
+    sides, centre = network.domain.sides, network.domain.centre
+    corners = [tuple(map(random.choice, sides)) for _ in range(8)]
+    corners = [x for x in corners if label_at(network, x) is not None]
+    inner = [tuple(t + (c - t) / 10**9 for t, c in zip(x, centre, strict=True)) for x in corners]
+    assert sample_groups(network, corners).groups == sample_groups(network, inner).groups
 
 
 @sweep(400)
