@@ -133,7 +133,7 @@ class DefaultHunt(Hunt):
         return found.outcome == Outcome.SKIPPED and (bool(found.notes) or is_about_weights)
 
     def _proposal(self, boldness: float) -> Design:
-        """Designs of a kind that the engines often leave undecided, and slowly, come up less."""
+        """A design comes up less if its like is kept already, or is often left undecided."""
         while True:
             if not self._kept or self._random.random() >= 0.6 * boldness:
                 design = self._proposals.fresh(boldness)
@@ -142,7 +142,10 @@ class DefaultHunt(Hunt):
                 parents = leading if leading and self._choices.chance(0.3) else [*self._kept]
                 design = self._proposals.near(self._random.choice(parents), boldness)
             decided = self._decided[design.difficulty]
-            if self._random.random() < max(0.1, (1 + sum(decided)) / (1 + len(decided))) ** 1.5:
+            ease = (1 + sum(decided)) / (1 + len(decided))
+            look = design.widths, design.palette
+            novelty = 1 / (1 + sum((other.widths, other.palette) == look for other in self._kept))
+            if self._random.random() < max(0.1, ease) ** 1.5 * max(0.2, novelty):
                 return design
 
     def _breed(self, design: Design) -> None:

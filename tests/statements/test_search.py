@@ -105,13 +105,13 @@ def test_it_reports_what_it_covered():
         found = morse.critical_points(network, Budget(steps=500))
         return undecided("too hard") if network.domain else found.morse_class != "C4"
 
-    result = search(conjecture(has_a_class, conditions.twice_differentiable, is_small), cases=25)
+    result = search(conjecture(has_a_class, conditions.twice_differentiable, is_small), cases=50)
     covered = result.coverage
-    assert result.tested + result.skipped + result.undecided == 25
+    assert result.tested + result.skipped + result.undecided == 50
     assert covered.shapes.total() == covered.domains["the whole space"] == result.tested
     assert all(shape.startswith("1-") for shape in covered.shapes)
     assert covered.undecided_because == {"has_a_class: too hard": result.undecided}
-    assert covered.skipped_by["is_small"] and covered.classes and covered.activations["tanh"]
+    assert covered.skipped_by["is_small"] and covered.classes and len(covered.activations) > 1
     assert as_data(result)["coverage"]["shapes"] == covered.shapes
 
 

@@ -41,13 +41,6 @@ def dense_matrices(draw: st.DrawFn, rows: int, columns: int) -> Matrix:
 
 
 @composite
-def monomial_matrices(draw: st.DrawFn, size: int) -> Matrix:
-    """A positive diagonal matrix with its rows shuffled: it and its inverse are non-negative."""
-    diagonal = Matrix.diagonal(draw(_positive()) for _ in range(size))
-    return diagonal.select(draw(st.permutations(range(size))))
-
-
-@composite
 def monotone_matrices(draw: st.DrawFn, size: int) -> Matrix:
     """A matrix with a non-negative inverse: a shuffled, diagonally dominant M-matrix."""
     pull = rationals(2, nonnegative=True)
@@ -58,28 +51,11 @@ def monotone_matrices(draw: st.DrawFn, size: int) -> Matrix:
 
 
 @composite
-def opposed_matrices(draw: st.DrawFn, determinant: int) -> Matrix:
-    """A 2×2 matrix of signs (+ −; − +), whose determinant has the given sign.
-
-    Its inverse is non-negative if that is 1, and non-positive if it is −1.
-    """
-    a, b, c = (draw(_positive()) for _ in range(3))
-    factor = (1 + draw(_positive())) ** determinant
-    return Matrix([[a, -b], [-c, factor * b * c / a]])
-
-
-@composite
 def padded(draw: st.DrawFn, block: Matrix, columns: int, nonnegative: bool = False) -> Matrix:
     """The block among further columns, in any order."""
     entry, rows = rationals(nonnegative=nonnegative), block.shape[0]
     table = [[*row, *(draw(entry) for _ in range(columns - rows))] for row in block.rows]
     return Matrix(table).select(columns=draw(st.permutations(range(columns))))
-
-
-@composite
-def nonpositive_biases(draw: st.DrawFn, block: Matrix) -> Vector:
-    """A bias b with Vb ≤ 0, where V is the inverse of the block."""
-    return block @ [-draw(rationals(1, nonnegative=True)) for _ in range(block.shape[0])]
 
 
 @composite

@@ -132,7 +132,10 @@ class Proposals:
     def near(self, design: Design, boldness: float) -> Design:
         """The design with a few traits of a fresh one, which is of the same kind of network."""
         other = self.fresh(boldness)
-        traits = self.random.sample(TRAITS, self.random.choice([2, 4, 6]))
+        traits = self.random.sample(TRAITS, self.random.choice([1, 3, 5]))
+        traits.append(
+            self.random.choice(["hidden", "hidden", "palette", "inputs", "states", "box"])
+        )
         if self.random.random() < 0.5:  # or else restrictions would pile up that nothing asks for
             design = replace(design, **dict(self.random.sample(UNRESTRICTED, 3)))
         if {design.form, other.form} & {Form.RESIDUAL, Form.FLOW}:
