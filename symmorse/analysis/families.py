@@ -123,8 +123,9 @@ def analyze_family(
     if given and ranges:
         require_consistent(assumptions, budget)
     _require_defined(network, assumptions, budget)
-    needs_scalar = ranges or radius is not None
-    scalar = required_scalar(network, output) if needs_scalar else chosen_output(network, output)
+    scalar = required_scalar(network, output) if ranges else chosen_output(network, output)
+    if radius is not None:
+        scalar = _with_the_same_weights(network, output)
     if level is not None:
         require_no_symbols(network, "decision regions are counted for numbers only")
     distance = None if radius is None else _radius(radius, network)
@@ -162,10 +163,15 @@ def stable_radius(
 ) -> Stability:
     """The largest radius of weights, to within a tenth, for which `analyze` proves `stable`."""
     given = load(network)
-    scalar = required_scalar(given if domain is None else given.on(domain), output)
+    scalar = _with_the_same_weights(given if domain is None else given.on(domain), output)
     _require_rational(scalar)
     budget = Budget.of(timeout)
     return largest_stability(critical_points(scalar, budget.share(1 / 2)), budget)
+
+
+def _with_the_same_weights(network: Network, output: Output | None) -> Network:
+    """One output. An MLP would fold a difference into its last layer, and so halve the radius."""
+    return required_scalar(Graph.of(network) if network.outputs > 1 else network, output)
 
 
 def _of_one(
