@@ -76,7 +76,7 @@ class DefaultHunt(Hunt):
             raise InputError(f"{theorem.id} is not about networks, so it needs a draw")
         self._random = Random(self.seed)
         self._choices = Choices(self._random.randint)
-        self._proposals = Proposals(kinds, self.shape, _widths_in(theorem), self._random)
+        self._proposals = Proposals(kinds, self.shape, _mentioned_in(theorem), self._random)
         self._breeding = BREEDING
         self._about_weights: set[str] = set()
         self._leaders: dict[str, _Leader] = {}
@@ -249,13 +249,13 @@ def _cases_of(theorem: Theorem, specimen: Specimen) -> Iterator[Case]:
         yield {name: value for name, value in case.items() if name in names}
 
 
-def _widths_in(theorem: Theorem) -> list[tuple[int, ...]]:
-    """Lists of small whole numbers that the conditions mention. They may well be widths."""
+def _mentioned_in(theorem: Theorem) -> list[Any]:
+    """The constants of the conditions' code, and the values that it names."""
     mentioned: list[Any] = []
     for condition in theorem.settings + theorem.hypotheses:
         if inspect.isfunction(function := condition.function):
             outer = inspect.getclosurevars(function)
-            mentioned += [*function.__code__.co_consts, *outer.nonlocals.values()]
-            mentioned += outer.globals.values()
-    lists = (tuple(value) for value in mentioned if isinstance(value, tuple | list))
-    return [w for w in lists if len(w) > 2 and all(type(k) is int and 0 < k <= 64 for k in w)]
+            mentioned += [function.__code__, *outer.nonlocals.values(), *outer.globals.values()]
+    for value in mentioned:  # it grows by the code of comprehensions, and their constants
+        mentioned += value.co_consts if inspect.iscode(value) else ()
+    return mentioned

@@ -9,12 +9,17 @@ from random import Random
 from typing import Any
 
 from symmorse.networks import MLP, Activation, Graph, NeuralODE, activation
+from symmorse.networks.catalogue import NAMED
 from symmorse.statements.strategies.designs import Biases, Design, Field, Form, Pattern, Scope
 from symmorse.statements.strategies.specimens import Specimen
 
 
 def _activations(*descriptions: object) -> tuple[Activation, ...]:
     return tuple(map(activation, descriptions))
+
+
+def _is_a_width(value: object) -> bool:
+    return type(value) is int and 0 < value <= 64
 
 
 def _leaky(alpha: str) -> dict[str, str]:
@@ -73,12 +78,16 @@ class Shape:
 
 
 class Proposals:
-    """`hints` are lists of widths that the hypotheses mention."""
+    """`mentioned` are values from the hypotheses, among which may be widths and activations."""
 
     def __init__(
-        self, kinds: Sequence[type], shape: Shape, hints: Sequence[tuple[int, ...]], random: Random
+        self, kinds: Sequence[type], shape: Shape, mentioned: Sequence[Any], random: Random
     ) -> None:
-        self.kinds, self.shape, self.hints, self.random = kinds, shape, hints, random
+        self.kinds, self.shape, self.random = kinds, shape, random
+        lists = [tuple(value) for value in mentioned if isinstance(value, tuple | list)]
+        self.hints = [w for w in lists if len(w) > 2 and all(map(_is_a_width, w))]
+        words = (word for values in [mentioned, *lists] for word in values if type(word) is str)
+        self.named = [NAMED[word] for word in words if word in NAMED]
         self.unusual = _activations(*UNUSUAL)
         self.ordinary = {True: _activations(*OF_FUNCTIONS), False: _activations(*OF_CLASSIFIERS)}
 
@@ -109,6 +118,7 @@ class Proposals:
             inputs, *hidden, outputs = pick(self.hints)
             states = hidden[0] if kind is NeuralODE else None
         ordinary = self.ordinary[outputs == 1 or kind is NeuralODE]
+        ordinary = tuple(self.named) if self.named and random.random() < 0.5 else ordinary
         colours = rarely(0.25, [2], 1)
         design = Design(
             inputs,
