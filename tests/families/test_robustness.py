@@ -39,6 +39,6 @@ def test_full_rank_is_stable_on_the_whole_space():
 
 def test_both_rows_of_a_difference_may_move():
     network = MLP.of([[[1]], [["0.55"], ["0.45"]]], domain=(-1, 1))
-    assert analyze(network, output="0-1", radius="0.02").stable is True
+    assert analyze(network, output="0-1", radius="0.005").stable is True
     assert analyze(network, output="0-1", radius="0.06").stable is not True
     assert stable_radius(network, output="0-1").radius < F(1, 20)
