@@ -1,7 +1,11 @@
-"""On a bounded domain, Morse functions are dense among the smooth functions.
+"""Morse functions are dense on bounded domains.
 
-The usual proof tilts the function: Φ(x) + v·x is Morse for almost all v. A case tries a few small
-tilts of a network.
+Let $X ⊂ ℝⁿ$ be open and bounded, and let $k ≥ n + 1$. Among the $Cᵏ$ functions on $X$ whose
+derivatives up to order $k$ extend continuously to its closure, the Morse functions are dense in
+the $Cᵏ$ norm.
+
+The usual proof tilts the function: by Sard's theorem, $Φ(x) + v·x$ is Morse for almost all $v$. A
+case tries a few small tilts of a network.
 """
 
 from __future__ import annotations
@@ -19,9 +23,10 @@ from symmorse import (
     Theorem,
     Verdict,
     conditions,
+    example,
     undecided,
 )
-from theorems.mlp.surgery import is_of_class, one_block, with_shortcut
+from theorems.mlp.surgery import is_of_class, with_shortcut
 
 theorem = Theorem(
     "KK-2.2",
@@ -43,11 +48,17 @@ def bounded_domain(network: MLP) -> bool:
     return network.domain is not None
 
 
+@theorem.assume
+def smooth_enough(network: MLP) -> Verdict:
+    """Each activation is $C^{n+1}$, where $n$ is the number of inputs."""
+    return conditions.each_activation(network, lambda sigma: sigma.is_smooth(network.inputs + 1))
+
+
 @theorem.conclude
 def a_tilt_is_morse(
     network: MLP, size: Fraction = Fraction(1, 1000), budget: Budget | None = None
 ) -> Verdict:
-    """Φ(x) + v·x is Morse for some v whose entries are below the size."""
+    """$Φ(x) + v·x$ is Morse for some $v$ whose entries are below the size."""
     for attempt in range(TILTS):
         v = [size / (2 + attempt + 3 * k) for k in range(network.inputs)]
         tilted = network.with_layers(with_shortcut(network.layers, Matrix([v])))
@@ -59,7 +70,8 @@ def a_tilt_is_morse(
 
 @theorem.example
 def tilting_an_inflection() -> Iterator[Step]:
-    """tanh 2x − 2 tanh x on (−1, 1)."""
-    network = MLP(one_block([1, 2], [0, 0], [-2, 1], "tanh"), (-1, 1))
-    yield Step("it is of class C3", is_of_class(network, "C3"))
-    yield Step("a tilt below 1/1000 makes it Morse", a_tilt_is_morse(network))
+    """Tilting an inflection."""
+    network = example("KK-3.22").on((-1, 1))
+    yield Step.given("The network $tanh 2x − 2 tanh x$, on $(−1, 1)$:", network)
+    yield Step("It has a degenerate critical point.", is_of_class(network, "C3"))
+    yield Step("Adding $vx$ with some $|v| < 1/1000$ makes it Morse.", a_tilt_is_morse(network))

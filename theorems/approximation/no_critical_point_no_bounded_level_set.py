@@ -1,7 +1,7 @@
-"""A map without critical points has no bounded level set.
+"""No critical point, no bounded level set.
 
-Let Φ be of class C1 on all of Rⁿ, with n ≥ 2. Then every non-empty level set is unbounded, since a
-compact one would enclose an extremum. A case asks whether the level set through x leaves a cube.
+Let $Φ$ be a $C¹$ function without critical points on all of $ℝⁿ$, with $n ≥ 2$, such as a
+non-augmented MLP of full rank. Then every non-empty level set of $Φ$ is unbounded.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from symmorse import (
     Case,
     Erratum,
     Evidence,
+    OnExample,
     Standing,
     Step,
     Theorem,
@@ -37,9 +38,9 @@ theorem = Theorem(
     standing=Standing.READING,
     uses=("KK-3.16",),
     erratum=Erratum(
-        "The closing claim fails with one input, where tanh has one-point level sets and no "
-        "critical point, and on a bounded domain.",
-        "Keep the n ≥ 2 and the domain Rⁿ with which the remark opens.",
+        "The closing claim names no dimension or domain. It fails with one input, where $tanh$ "
+        "has one-point level sets and no critical point, and on a bounded domain.",
+        "Keep the $n ≥ 2$ and the domain $ℝⁿ$ with which the remark opens.",
     ),
 )
 theorem.setting(conditions.scalar_output)
@@ -57,7 +58,7 @@ theorem.assume(no_critical_point)
 
 @theorem.conclude
 def leaves_the_cube(network: MLP, x: Vector, radius: int = 10) -> Verdict:
-    """The level set through x has a point outside the open cube of this radius about x."""
+    """The level set through $x$ has a point outside the open cube of this radius about $x$."""
     if network.domain:
         sides = zip(x, network.domain.sides, strict=True)
         if all(t - radius <= low and high <= t + radius for t, (low, high) in sides):
@@ -79,10 +80,34 @@ def leaves_the_cube(network: MLP, x: Vector, radius: int = 10) -> Verdict:
 
 @theorem.example
 def in_the_plane() -> Iterator[Step]:
-    """tanh(x₁ + 2x₂) − tanh x₂."""
+    """A non-augmented network in the plane."""
     network = MLP.of([[[1, 2], [0, 1]], [[1, -1]]])
-    verdict = leaves_the_cube(network, centre(network), 1000)
-    yield Step("the level set through the origin leaves the cube of radius 1000", verdict)
+    yield Step.given("The network $tanh(x₁ + 2x₂) − tanh x₂$:", network)
+    yield Step("It has no critical point.", no_critical_point(network))
+    yield Step(
+        "On the boundary of the square $[−1000, 1000]²$ it takes values on both sides of $Φ(0)$, "
+        "so the level set through 0 reaches that boundary.",
+        leaves_the_cube(network, centre(network), 1000),
+    )
+
+
+theorem.step(
+    "Suppose that the level set $Φ = c$ is not empty and lies in a closed ball $K$. Then $Φ − c$ "
+    "has one sign outside $K$, say the positive one.",
+    "It is continuous and has no zero there, and the outside of a ball is connected since "
+    "$n ≥ 2$. For the other sign, take $−Φ$.",
+)
+theorem.step(
+    "Then $Φ$ has a critical point, against the hypothesis.",
+    "On a larger closed ball, $Φ$ exceeds $c$ on the boundary and equals $c$ somewhere inside. So "
+    "it attains its minimum inside.",
+)
+theorem.step(
+    "This applies to non-augmented MLPs of full rank whose activations have $σ′ ≠ 0$.",
+    "They have no critical point.",
+    OnExample(in_the_plane),
+    uses=["KK-3.16"],
+)
 
 
 @theorem.unpack

@@ -1,8 +1,8 @@
-"""A map without critical points misses a paraboloid by r²/2.
+"""A C1 map misses a paraboloid by r²/2.
 
-Let Φ be of class C1, and let the closed ball of radius r about a point c lie in its domain. Then
-Φ differs from |x − c|² by at least r²/2 somewhere. Otherwise Φ would be smaller at c than on the
-whole sphere, and so have a minimum inside.
+Let $Φ$ be continuously differentiable and of class C1, that is, without critical points. Let the
+closed ball of radius $r$ about a point $y$ lie in its domain, and let $Ψ_y(x) = |x − y|²$. Then
+$sup |Φ − Ψ_y| ≥ r²/2$.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from symmorse import (
     Evidence,
     InputError,
     Layer,
+    OnExample,
     Standing,
     Step,
     Theorem,
@@ -32,36 +33,16 @@ from symmorse import (
     refuted,
     undecided,
 )
-from symmorse.enclosure import jacobian_at, values_at
-from symmorse.enclosure.point import Point
+from symmorse.enclosure import Point, jacobian_at, values_at
 from symmorse.exact import ball, fraction
 from symmorse.lazy import sympy
 from theorems.mlp.surgery import centre, is_of_class
-
-theorem = Theorem(
-    "KK-2.6",
-    "A C1 map misses a paraboloid by r²/2",
-    paper=KK,
-    label="Theorem 2.6",
-    standing=Standing.HOLDS,
-)
-corollary = Theorem(
-    "KK-2.7",
-    "A family of C1 maps is not universal",
-    paper=KK,
-    label="Corollary 2.7",
-    standing=Standing.HOLDS,
-    uses=("KK-2.6",),
-    statement="If every network of a family is of class C1, all of them miss one paraboloid by the "
-    "same amount, so the family is no universal approximator. The text after the corollary also "
-    "applies it to families that are not C1; for case (d) of Theorem 3.25 that goes too far.",
-)
 
 CELLS = 64
 
 
 def ball_inside(network: MLP, x: Vector, radius: Fraction) -> bool:
-    """The closed ball about x, of positive radius, lies in the domain."""
+    """The closed ball about the point $x$, of positive radius, lies in the domain."""
     corners = [t - radius for t in x], [t + radius for t in x]
     return radius > 0 and all(not network.domain or corner in network.domain for corner in corners)
 
@@ -97,7 +78,7 @@ def _places(network: MLP, x: Vector, radius: Fraction) -> Iterator[Vector]:
 
 
 def misses(network: MLP, x: Vector, radius: Fraction) -> Verdict:
-    """Somewhere in the domain, Φ differs from the paraboloid about x by at least r²/2."""
+    """Somewhere in the domain, $Φ$ differs from the paraboloid about $x$ by at least $r²/2$."""
     bound = radius**2 / 2
     for place in _places(network, x, radius):
         if (not network.domain or place in network.domain) and _gap(network, x, place) >= ball(
@@ -119,36 +100,95 @@ def a_large_ball(network: MLP, x: Vector | None = None) -> Iterator[Case]:
     yield {"x": x, "radius": min(room, default=Fraction(1))}
 
 
-for statement in (theorem, corollary):
-    statement.setting(conditions.scalar_output)
-    statement.setting(ball_inside)
-    statement.assume(no_critical_point)
-    statement.conclude(misses)
-    statement.unpack(a_large_ball)
+theorem = Theorem(
+    "KK-2.6",
+    "A C1 map misses a paraboloid by r²/2",
+    paper=KK,
+    label="Theorem 2.6",
+    standing=Standing.HOLDS,
+)
+theorem.setting(conditions.scalar_output)
+theorem.setting(ball_inside)
+theorem.assume(no_critical_point)
+theorem.conclude(misses)
+theorem.unpack(a_large_ball)
 
 
 @theorem.example
 def a_narrow_network() -> Iterator[Step]:
-    """tanh(x₁ + x₂), on the ball of radius 2 about the origin."""
+    """A non-augmented network."""
     network, radius = MLP.of([[[1, 1]], [[1]]]), Fraction(2)
-    bound = approximation_bound(network, centre(network), radius)
-    yield Step(
-        "it misses by the bound", misses(network, centre(network), radius), f"r²/2 = {bound}"
-    )
+    yield Step.given("The network $tanh(x₁ + x₂)$, with $y = 0$ and $r = 2$:", network)
+    yield Step("It has no critical point.", no_critical_point(network))
+    gap = misses(network, centre(network), radius)
+    yield Step("At this point, $|Φ − Ψ_y| ≥ r²/2 = 2$.", gap, {"x": gap.witness})
+
+
+theorem.step(
+    "Suppose that $|Φ − Ψ_y| < r²/2$ throughout. Then $Φ(y) < r²/2 < Φ(x)$ for every $x$ on the "
+    "sphere of radius $r$ about $y$.",
+    "$Ψ_y$ is 0 at $y$, and $r²$ on that sphere.",
+)
+theorem.step(
+    "Then $Φ$ has a critical point, against the hypothesis. So $|Φ − Ψ_y| ≥ r²/2$ somewhere.",
+    "$Φ$ attains a minimum on the closed ball, and by step 1 not on the sphere. The gradient "
+    "vanishes at an inner minimum.",
+    OnExample(a_narrow_network),
+)
+
+
+corollary = Theorem(
+    "KK-2.7",
+    "A family of C1 maps is not universal",
+    paper=KK,
+    label="Corollary 2.7",
+    standing=Standing.HOLDS,
+    uses=("KK-2.6",),
+    statement="If no network of a family on an open set $X$ has a critical point, the family is "
+    "not a universal approximator of $Cᵏ(X, ℝ)$, for any $k ≥ 0$. The text after the corollary "
+    "also applies it to families that are not of class C1; for case (d) of Theorem 3.25 that goes "
+    "too far.",
+)
+corollary.setting(conditions.scalar_output)
+corollary.setting(ball_inside)
+corollary.assume(no_critical_point)
+corollary.conclude(misses)
+corollary.unpack(a_large_ball)
+
+corollary.step(
+    "Fix a closed ball in $X$, with centre $y$ and radius $r > 0$. No network of the family comes "
+    "uniformly closer than $r²/2$ to $Ψ_y(x) = |x − y|²$.",
+    "None has a critical point, and the bound does not depend on the network.",
+    OnExample(a_narrow_network),
+    uses=["KK-2.6"],
+)
+corollary.step(
+    "So the family is not universal.",
+    "$Ψ_y$ is a polynomial, so it lies in every $Cᵏ(X, ℝ)$, and it is not approximated to within "
+    "any $ε < r²/2$.",
+)
+
+
+corollary.example(a_narrow_network)
 
 
 @corollary.example
 def case_d_is_not_limited() -> Iterator[Step]:
-    """Follow any augmented network by y ↦ y − δ tanh((y − y₀)/δ), where y₀ is one of its values."""
-    y, y0, delta = (
-        sympy.Symbol("y", real=True),
-        sympy.Symbol("y0"),
-        sympy.Symbol("delta", positive=True),
+    """Case (d) of Theorem 3.25 approximates whatever augmented networks do."""
+    u, u0 = sympy.symbols("u u0", real=True)
+    delta = sympy.Symbol("delta", positive=True)
+    inner = Layer([[1], [1 / delta]], [0, -u0 / delta], ["identity", "tanh"])
+    g = MLP([inner, Layer([[1, -delta]])]).formula([u])[0]
+    yield Step.given(
+        "Follow an augmented network, which takes the value $u₀$, by this 1-2-1 block. Its output "
+        "$u$ becomes a bottleneck.",
+        {"g(u)": g},
     )
-    inner = Layer([[1], [1 / delta]], [0, -y0 / delta], ["identity", "tanh"])
-    value = MLP([inner, Layer([[1, -delta]])]).formula([y])[0]
     yield Step(
-        "the slope vanishes at y₀, so Z has a zero", decide.equal(value.diff(y).subs(y, y0), 0)
+        "$g′(u₀) = 0$, so $Z$ has a zero, and the whole is in case (d).",
+        decide.equal(g.diff(u).subs(u, u0), 0),
     )
-    moved = decide.equal((y - value) / delta, sympy.tanh((y - y0) / delta))
-    yield Step("the output moves by δ times a tanh, so by less than δ", moved, value)
+    yield Step(
+        "$u − g(u)$ is $δ$ times a $tanh$, so the output moves by less than $δ$.",
+        decide.equal(u - g, delta * sympy.tanh((u - u0) / delta)),
+    )

@@ -1,8 +1,6 @@
 """A deficient matrix between two activations lets the layer between them lose a node.
 
-Between the activations of blocks l and l + 1 stands the affine map h ↦ W(W̃h + b̃) + b. If W is
-neither zero nor of full rank, the middle layer can lose one node and leave this map unchanged.
-The new W has the rank of the old one, and the rank of W̃ does not rise.
+There is one lemma for each of the two matrices that stand there. The second is false as printed.
 """
 
 from __future__ import annotations
@@ -16,41 +14,20 @@ from symmorse import (
     Erratum,
     Layer,
     Matrix,
+    OnExample,
     Standing,
     Step,
     Theorem,
     Verdict,
+    example,
     normal_form,
     refuted,
     undecided,
 )
 
-inner_lemma = Theorem(
-    "KK-3.8",
-    "A deficient inner matrix sheds a node",
-    paper=KK,
-    label="Lemmas 3.8 and A.1",
-    standing=Standing.HOLDS,
-    aliases=("KK-A.1",),
-)
-
-outer_lemma = Theorem(
-    "KK-3.9",
-    "A deficient outer matrix sheds a node and keeps full rank",
-    paper=KK,
-    label="Lemmas 3.9 and A.2",
-    standing=Standing.FALSE,
-    aliases=("KK-A.2",),
-    statement="If W̃ is neither zero nor of full rank, the layer after it can lose one node, with "
-    "the product WW̃ and the rank of W̃ unchanged, only b̃ among the biases changed, and W still of "
-    "full rank if it was.",
-    erratum=Erratum(
-        "Full rank cannot always be kept: for W̃ = diag(1, 0) and W = (0, 1) the product is zero, "
-        "so with one node left the new W is zero. Nor can b̃ always be absorbed: for "
-        "W̃ = diag(1, 0), W = I and b̃ = (0, 1) the new bias c would solve (c, 0) = (0, 1).",
-        "Factor WW̃ = PQ through its rank, take Q and P as the new matrices, set b̃ = 0 and add "
-        "Wb̃ to the next bias. Both factors have full rank and no pre-activation changes.",
-    ),
+JUNCTION = (
+    "Between the activations of two successive blocks stands the affine map $s ↦ W(W̃s + b̃) + b$, "
+    "where $W̃$ and $b̃$ belong to the first block, and $W$ and $b$ to the second. "
 )
 
 
@@ -73,15 +50,34 @@ def _is_deficient(A: Matrix) -> bool:
     return 0 < A.rank() < min(A.shape)
 
 
+def each_junction(network: MLP) -> Iterator[Case]:
+    return ({"block": block} for block in range(1, len(network.blocks)))
+
+
+inner_lemma = Theorem(
+    "KK-3.8",
+    "A deficient inner matrix sheds a node",
+    paper=KK,
+    label="Lemmas 3.8 and A.1",
+    standing=Standing.HOLDS,
+    aliases=("KK-A.1",),
+    statement=JUNCTION
+    + "If $W$ is neither zero nor of full rank, the layer between $W̃$ and $W$ can lose one node "
+    "and leave this map, and so the network, unchanged. The new $W$ has the rank of the old one, "
+    "and the rank of $W̃$ does not rise.",
+)
+inner_lemma.unpack(each_junction)
+
+
 @inner_lemma.assume
 def deficient_inner(network: MLP, block: int = 1) -> bool:
-    """W is neither zero nor of full rank."""
+    """$W$ is neither zero nor of full rank."""
     return _is_deficient(junction(network, block)[1].W)
 
 
 @inner_lemma.conclude
 def inner_sheds(network: MLP, block: int = 1) -> Verdict | bool:
-    """With one node fewer, the affine map and the rank of W are the same."""
+    """With one node fewer, the affine map and the rank of $W$ are the same."""
     outer, inner = junction(network, block)
     parts = without_a_column(inner.W)
     if parts is None:
@@ -91,15 +87,71 @@ def inner_sheds(network: MLP, block: int = 1) -> Verdict | bool:
     return ranks_fit and new_inner.after(new_outer) == inner.after(outer)
 
 
+@inner_lemma.example
+def third_node_goes() -> Iterator[Step]:
+    """The first reduction of Example 3.12."""
+    network = example("KK-3.12")
+    outer, inner = junction(network, 1)
+    yield Step.given("The two matrices:", {"W̃": outer.W, "W": inner.W})
+    P, E = inner.W.factor()
+    yield Step(
+        "$W$ is deficient: its third column is twice the first plus the second, so $W = PE$.",
+        deficient_inner(network) and inner.W == P @ E,
+        {"P": P, "E": E},
+    )
+    yield Step(
+        "With $P$ for $W$, $EW̃$ for $W̃$ and $Eb̃$ for $b̃$, two nodes give the same affine map.",
+        inner_sheds(network),
+        {"EW̃": E @ outer.W},
+    )
+
+
+inner_lemma.step(
+    "$W = PE$, where $P$ is $W$ without one column and has the same rank.",
+    "The rank of $W$ is positive and below its number of columns. So it has at least two columns, "
+    "and one is a combination of the others. $E$ writes each column of $W$ in those of $P$.",
+)
+inner_lemma.step(
+    "Replacing $W$, $W̃$ and $b̃$ by $P$, $EW̃$ and $Eb̃$ removes one node and keeps the map, and "
+    "$rank EW̃ ≤ rank W̃$.",
+    "$P(EW̃s + Eb̃) = W(W̃s + b̃)$, and a product has no larger rank than its factors.",
+    OnExample(third_node_goes),
+)
+
+
+outer_lemma = Theorem(
+    "KK-3.9",
+    "A deficient outer matrix sheds a node and keeps full rank",
+    paper=KK,
+    label="Lemmas 3.9 and A.2",
+    standing=Standing.FALSE,
+    aliases=("KK-A.2",),
+    statement=JUNCTION
+    + "If $W̃$ is neither zero nor of full rank, the layer between $W̃$ and $W$ can lose one node, "
+    "with the network, the product $WW̃$ and the rank of $W̃$ unchanged, only $b̃$ among the biases "
+    "changed, and $W$ still of full rank if it was.",
+    erratum=Erratum(
+        "Full rank cannot always be kept: for $W̃ = diag(1, 0)$ and $W = (0, 1)$ the product is "
+        "zero, so with one node left the new $W$ is zero. Nor can $b̃$ always be absorbed: for "
+        "$W̃ = diag(1, 0)$, $W = I$ and $b̃ = (0, 1)$ the new bias $c$ would solve "
+        "$(c, 0) = (0, 1)$.",
+        "Unless it is zero, factor $WW̃ = PQ$ through its rank, take $Q$ and $P$ as the new "
+        "matrices, set $b̃ = 0$ and add $Wb̃$ to $b$. Both factors have full rank and no "
+        "pre-activation changes.",
+    ),
+)
+outer_lemma.unpack(each_junction)
+
+
 @outer_lemma.assume
 def deficient_outer(network: MLP, block: int = 1) -> bool:
-    """W̃ is neither zero nor of full rank."""
+    """$W̃$ is neither zero nor of full rank."""
     return _is_deficient(junction(network, block)[0].W)
 
 
 @outer_lemma.conclude
 def outer_sheds(network: MLP, block: int = 1) -> Verdict | bool:
-    """With one node fewer, WW̃ and the rank of W̃ are the same, and W keeps full rank."""
+    """With one node fewer, $WW̃$ and the rank of $W̃$ are the same, and $W$ keeps full rank."""
     outer, inner = junction(network, block)
     parts = without_a_column(outer.W.T)
     if parts is None:
@@ -116,47 +168,43 @@ def outer_sheds(network: MLP, block: int = 1) -> Verdict | bool:
     return new_W @ parts[0].T == inner.W @ outer.W
 
 
-def _around(outer: Layer, W: list[list[int]] | Matrix) -> MLP:
-    """A scalar network with this junction."""
-    first = Layer(Matrix.identity(outer.inputs), activation="tanh")
-    inner = Layer(W, activation="tanh")
-    return MLP([first, outer, inner, Layer([[1] * inner.outputs])])
-
-
-@inner_lemma.example
-def third_node_goes() -> Iterator[Step]:
-    """The first step of Example 3.12."""
-    network = _around(
-        Layer([[1, 0], [2, 3], [0, 1]], [1, 0, 0]), [[1, 0, 2], [0, 2, 2], [1, -1, 1]]
-    )
-    yield Step("W is deficient", deficient_inner(network))
-    yield Step("two nodes give the same affine map", inner_sheds(network))
-
-
 @outer_lemma.witness()
 def product_vanishes() -> Case:
-    """W̃ = diag(1, 0) and W = (0, 1)."""
-    return {"network": _around(Layer([[1, 0], [0, 0]]), [[0, 1]])}
+    """Here $W̃ = W̃₁$ has rank 1 and $W = W₂$ has full rank, but $WW̃ = 0$."""
+    return {"network": example("KK-3.9")}
 
 
 @outer_lemma.example
 def bias_and_correction() -> Iterator[Step]:
-    """W̃ = diag(1, 0), W = I and b̃ = (0, 1)."""
-    network = _around(Layer([[1, 0], [0, 0]], [0, 1]), Matrix.identity(2))
+    """A bias that cannot be absorbed, and the corrected step."""
+    network = example("KK-3.9-bias")
+    yield Step.given("Here $W̃ = W̃₁$, $b̃ = b̃₁$ and $W = W₂$.", network, erratum=True)
     outer, inner = junction(network, 1)
+    product, shift = inner.W @ outer.W, inner.W @ outer.b
     yield Step(
-        "Wb̃ is outside the column space of WW̃, so no new b̃ gives the same pre-activations",
-        (inner.W @ outer.W).solve(inner.W @ outer.b) is None,
-        printed="a new b̃ exists",
-        formula=(inner.W @ outer.b).to_sympy(),
+        "With one node, the new $W$ is a column that spans the image of $WW̃$. But $Wb̃$ lies "
+        "outside that image, so no new $b̃$ gives the same pre-activations.",
+        product.rank() == 1 and product.solve(shift) is None,
+        {"WW̃": product, "Wb̃": shift},
+        printed="a new $b̃$ exists",
+        erratum=True,
     )
     form = normal_form(network)
-    new_outer, new_inner = junction(form.network if form else network, 1)
-    same = new_inner.after(new_outer) == inner.after(outer)
-    yield Step("the corrected step keeps the map with one node", same and new_outer.outputs == 1)
+    assert form is not None
+    new_outer, new_inner = junction(form.network, 1)
+    yield Step(
+        "The corrected step moves $Wb̃$ into $b₂$, and keeps the map with one node.",
+        new_inner.after(new_outer) == inner.after(outer) and new_outer.outputs == 1,
+        form.network,
+    )
 
 
-@inner_lemma.unpack
-@outer_lemma.unpack
-def each_junction(network: MLP) -> Iterator[Case]:
-    return ({"block": block} for block in range(1, len(network.blocks)))
+outer_lemma.step(
+    "$W̃ = diag(1, 0)$ and $W = (0, 1)$ meet the hypotheses, and $WW̃ = 0$.",
+    "$W̃$ has rank 1 of 2, and the row $W$ has full rank.",
+)
+outer_lemma.step(
+    "No new matrices with one node between them have the stated properties.",
+    "The new $W̃$ would be a row of rank 1, and the new $W$ a non-zero number. Their product would "
+    "not be zero.",
+)

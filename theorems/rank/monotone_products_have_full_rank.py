@@ -1,6 +1,6 @@
-"""A product of full-rank matrices has full rank if their dimensions run one way.
+"""Monotone products of full-rank matrices have full rank.
 
-Let A₁A₂⋯Aₖ be a product of matrices of full rank whose dimensions never increase, or never
+Let $A₁A₂⋯A_J$ be a product of matrices of full rank whose dimensions never increase, or never
 decrease, from left to right. Then the product has full rank.
 """
 
@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from functools import reduce
 from operator import matmul
 
-from symmorse import KK, MLP, Case, Matrix, Standing, Step, Theorem, decide
-from symmorse.lazy import sympy
+from symmorse import KK, MLP, ByProve, Case, InCoq, Matrix, Standing, Step, Theorem
 
 theorem = Theorem(
     "KK-C.1",
@@ -41,14 +40,37 @@ def product_has_full_rank(factors: list[Matrix]) -> bool:
     return reduce(matmul, factors).has_full_rank()
 
 
-@theorem.derive
-def by_right_inverses() -> Iterator[Step]:
-    """Wide factors have right inverses, and these compose."""
-    A, B = sympy.Matrix([sympy.symbols("a1:3")]), sympy.Matrix(2, 3, sympy.symbols("b1:7"))
-    right_of_A, right_of_B = (M.T * (M * M.T).adjugate() / (M * M.T).det() for M in (A, B))
-    yield Step("Aᵀ(AAᵀ)⁻¹ is a right inverse of A", decide.equal(A * right_of_A, 1), right_of_A)
-    yield Step("likewise for B", decide.equal(B * right_of_B, sympy.eye(2)))
-    yield Step("so AB is onto", decide.equal(A * B * right_of_B * right_of_A, 1), A * B)
+theorem.step(
+    "If no factor has more rows than columns, the rank of the product is its number of rows.",
+    "Such a matrix has full rank exactly when it is onto, and a composition of maps that are onto "
+    "is onto.",
+    InCoq("wide_product"),
+    ByProve("4-3-2-1"),
+)
+theorem.step(
+    "If no factor has fewer rows than columns, the rank of the product is its number of columns.",
+    "Such a matrix has full rank exactly when it is injective, and a composition of injective "
+    "maps is injective.",
+    InCoq("tall_product"),
+)
+theorem.step(
+    "So the product has full rank.",
+    "Monotone dimensions put it in one of these two cases.",
+    InCoq("monotone_products_have_full_rank"),
+)
+
+
+@theorem.example
+def two_products() -> Iterator[Step]:
+    """The order of the dimensions matters."""
+    row, wide, column = Matrix([[1, -2]]), Matrix([[1, 2, 3], [0, 1, -1]]), Matrix([[2], [1]])
+    yield Step.given("Three matrices of full rank:", {"A": row, "B": wide, "C": column})
+    yield Step(
+        "The dimensions of $AB$ run 1, 2, 3, and it has full rank.",
+        product_has_full_rank([row, wide]),
+        {"AB": row @ wide},
+    )
+    yield Step("Those of $AC$ run 1, 2, 1, and it is zero.", (row @ column).is_zero)
 
 
 @theorem.unpack
