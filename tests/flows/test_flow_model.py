@@ -59,6 +59,7 @@ def test_only_affine_layers_are_derived_with_a_flow():
         derive(wrapped())
 
 
+@pytest.mark.slow
 def test_slanted_tiles_hold_values_and_derivatives():
     """The flow pulls h1 apart at 0, which is a diagonal of the inputs."""
     field = ["4*tanh(h1)", "sin(h1)/4"]

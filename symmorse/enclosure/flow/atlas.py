@@ -104,7 +104,7 @@ class Atlas:
             here = cells[rows]
             if (has_tile := links.tile[here] >= 0).any():
                 at, new = rows[has_tile], links.tile[here[has_tile]]
-                blur = self.tiles.error[new].max(1) * self._fineness(new)
+                blur = self._blur(new)
                 better = blur < least[at] / 1.5
                 tiles[at[better]], least[at[better]] = new[better], blur[better]
             rows, here = rows[links.child[here] >= 0], here[links.child[here] >= 0]
@@ -125,10 +125,12 @@ class Atlas:
         can_improve = (links.child[cells] < 0) & ~is_final & (not self.running)
         return Found(tiles, cells, can_improve, is_final, Ball(mid, rad))
 
-    def _fineness(self, tiles: Indices) -> Floats:
+    def _blur(self, tiles: Indices) -> Floats:
+        """About the error in the gradient. Past a kink, the smaller tile is the better."""
+        sizes, error = self.tiles.radius[tiles] / self.region.rad, self.tiles.error[tiles].max(1)
         if self.flow.past_kinks:
-            return np.ones(len(tiles))
-        return np.asarray((self.region.rad / self.tiles.radius[tiles]).max(1))
+            return np.asarray(np.where(np.isfinite(error), sizes.prod(1), np.inf))
+        return np.asarray(error / sizes.min(1))
 
     def partials(self, found: Found, boxes: Ball, order: int) -> Ball:
         """Shape (box, output, input, …)."""

@@ -13,7 +13,7 @@ import numpy as np
 from symmorse.enclosure.flow.expansion import Expansion, integration
 from symmorse.enclosure.flow.polynomials import Polynomials
 from symmorse.enclosure.flow.propagation import spectral_estimate, times
-from symmorse.enclosure.flow.step import Step
+from symmorse.enclosure.flow.step import Step, Tube
 from symmorse.enclosure.rounding import Indices, Mask
 from symmorse.exact import Floats
 
@@ -26,7 +26,7 @@ TRIALS, TOLERATED_SHARE = 4, 1 / 8
 LEEWAY = 4
 """By this factor a step may miss its tolerance."""
 MOST_GROWTH, MOST_SHRINKAGE = 2, 1 / 6
-TUBE_GUESS = 4
+TUBE_GUESS = 3
 NEGLIGIBLE = 2.0**-200
 """Of one state beside another."""
 LEAST_ERROR = 2.0**-800
@@ -73,7 +73,7 @@ def choose_step(
             break
         dt = np.where(fits & ~is_accurate, _on_grid(next_dt, left), dt)
     if expansion.program.has_kinks:
-        step = _up_to_kinks(step, left, TUBE_GUESS * (error + LEEWAY * allowed * step.dt))
+        step = up_to_kinks(step, left, step.tube(TUBE_GUESS * (error + allowed * step.dt)))
     next_dt = np.where(fits, next_dt, step.dt)
     return Choice(step, is_accurate & fits, next_dt, crowding, _worst_axis(expansion, allowed))
 
@@ -101,11 +101,13 @@ def _allowed(step: Step, accuracy: Accuracy, rate: Floats) -> Floats:
     return accuracy.tolerance * (scale + NEGLIGIBLE * scale.max(0)) + rounding / 8 + LEAST_ERROR
 
 
-def _up_to_kinks(step: Step, left: Floats, tube: Floats) -> Step:
+def up_to_kinks(step: Step, left: Floats, tube: Tube) -> Step:
+    """The step itself, unless some model would spend too much of it near a kink."""
     dt = step.dt
-    for stage, operand_error in step.kinks(step.tube(tube)):
+    for stage, operand_error in step.kinks(tube):
         dt = stage.shortened(dt, operand_error)
-    return step if dt is step.dt else Step(step.expansion, _on_grid(dt, left))
+    dt = np.minimum(_on_grid(dt, left), step.dt)
+    return Step(step.expansion, dt) if (dt < step.dt).any() else step
 
 
 def _worst_axis(expansion: Expansion, allowed: Floats) -> Indices:

@@ -14,7 +14,7 @@ import numpy as np
 
 from symmorse.budget import Budget
 from symmorse.enclosure.flow.cells import rows_of, stacked
-from symmorse.enclosure.flow.control import Accuracy, choose_step
+from symmorse.enclosure.flow.control import Accuracy, choose_step, up_to_kinks
 from symmorse.enclosure.flow.expansion import Expansion, jacobian_basis
 from symmorse.enclosure.flow.polynomials import Basis, basis_of, up
 from symmorse.enclosure.flow.program import Program
@@ -24,8 +24,8 @@ from symmorse.exact import Floats
 
 SHORTEST_STEP = 2.0**-38
 MAX_STEPS = 20_000
-MOST_FAILURES = 5
-"""So many times in a row, a step whose tube is not confirmed is cut to a third."""
+MOST_FAILURES, FORGIVEN = 4, 1 / 4
+"""A step whose tube is not confirmed is cut to a third. Each good step makes up for a share."""
 POINT_ORDER, POINT_TOLERANCE = 16, 1e-15
 BATCH_SIZE = 450_000
 """Doubles in the largest arrays of a step."""
@@ -62,7 +62,7 @@ class Models(NamedTuple):
     time: Floats
     dt: Floats
     """The step to try next."""
-    failures: Indices
+    failures: Floats
     met_kink: Mask
     obstacle: Indices
 
@@ -70,7 +70,9 @@ class Models(NamedTuple):
     def starting(terms: Floats, error: Floats) -> Models:
         zeros = np.zeros(len(terms))
         counts = zeros.astype(np.intp)
-        return Models(terms, box_generators(error), zeros, zeros + 1, counts, zeros > 0, counts)
+        return Models(
+            terms, box_generators(error), zeros, zeros + 1, zeros.copy(), zeros > 0, counts
+        )
 
     @property
     def error(self) -> Floats:
@@ -111,14 +113,19 @@ def _advance(program: Program, basis: Basis, models: Models, accuracy: Accuracy)
     error = models.error.T
     expansion = Expansion(program, basis, models.terms.transpose(1, 2, 0), models.time)
     choice = choose_step(expansion, accuracy, models.dt, 1 - models.time, error)
-    step = choice.step
-    found, (final, rounding) = transition(step, error), step.final()
+    step, found = choice.step, transition(choice.step, error)
+    if program.has_jumps and (in_doubt := step.meets_kink(found.tube)).any():
+        # A slope that is in doubt over a long step would spoil the derivatives for good.
+        shorter = up_to_kinks(step, 1 - models.time, found.tube)
+        if (in_doubt & (2 * shorter.dt < step.dt)).any():
+            step, found = shorter, transition(shorter, error)
+    final, rounding = step.final()
     local = up(found.local + rounding)
     is_confirmed = found.valid & np.isfinite(local).all(0)
     moves, fails = choice.is_accurate & is_confirmed, choice.is_accurate & ~is_confirmed
     carried = np.where(moves[:, None, None], found.matrix @ models.generators, models.generators)
     dt = np.where(fails, step.dt / 3, choice.next_dt)
-    failures = np.where(moves, 0, models.failures + fails)
+    failures = np.maximum(models.failures + fails - FORGIVEN * moves, 0)
     time = models.time + step.dt * moves
     obstacle = np.where((dt < SHORTEST_STEP) & (time < 1), Obstacle.SPEED, Obstacle.NONE)
     moved = Models(

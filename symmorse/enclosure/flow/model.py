@@ -14,8 +14,9 @@ from symmorse.errors import InputError
 from symmorse.exact import Floats
 from symmorse.networks import Network
 
-COARSENESS, TIGHTENING = 2, 16
-"""Values need less accuracy than the gradients of a search for critical points."""
+TIGHTENING = 16
+KINKED_TIGHTENING = 1.5
+"""There the error comes from the width of a tile, which is halved."""
 ERROR_SHARE = 1 / 2
 """A tile is redone once its error is this share of the variation over a box."""
 
@@ -34,7 +35,7 @@ class FlowModel:
         self._problem, self._atlas = tiling_problem(network), None
         if not self._problem:
             flow = BoxFlow(network, network.domain, has_kinks(network))
-            self._atlas = Atlas(flow, COARSENESS * flow.tolerance, budget)
+            self._atlas = Atlas(flow, flow.tolerance, budget)
 
     @property
     def obstacle(self) -> str | None:
@@ -99,7 +100,8 @@ class FlowModel:
                 if order:
                     return own, slopes
                 is_sharp &= (8 * found.boxes.rad > atlas.tiles.radius[found.tile]).any(1)
-            atlas.improve(found, boxes, ~is_sharp, TIGHTENING)
+            tightening = KINKED_TIGHTENING if atlas.flow.past_kinks else TIGHTENING
+            atlas.improve(found, boxes, ~is_sharp, tightening)
             if not atlas.waiting:
                 return own, slopes
 

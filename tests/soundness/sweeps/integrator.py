@@ -9,13 +9,14 @@ import numpy as np
 from flint import arb, ctx
 from scipy.integrate import solve_ivp
 
-from symmorse import MLP, Budget, Layer, Matrix, NeuralODE
-from symmorse.enclosure.flow import Stopped, flow_at, flow_reaches_end
+from symmorse import MLP, Budget, Graph, Layer, Matrix, NeuralODE
+from symmorse.enclosure.flow import FlowModel, Stopped, flow_at, flow_reaches_end
 from symmorse.enclosure.flow.cells import rows_of
 from symmorse.enclosure.flow.tiles import partials
 from symmorse.enclosure.rounding import Ball, quiet
 from symmorse.morse.flows.search import search_flow
 from symmorse.networks import Box
+from symmorse.networks.operations import Input
 from tests.oracles.tiles import known_tiles, point_and_model
 from tests.oracles.trajectories import Trajectories
 from tests.soundness.harness import sweep
@@ -251,3 +252,82 @@ def no_flow_is_enclosed_across_a_blow_up(random):
     verdict = flow_reaches_end(network, box, Budget(steps=30_000))
     assert margin < 0 or verdict.is_undecided
     return margin > 0 or verdict.is_proved
+
+
+def plain_flow(field, h):
+    """h(1) for a field that reads the time. Tight steps carry DOP853 through the kinks."""
+
+    def rate(t, h):
+        x = np.array([t, *h])
+        for layer in field.layers:
+            a = layer.W.floats @ x + layer.b.floats[:, 0]
+            x = np.array([sigma.estimate(z) for sigma, z in zip(layer.sigmas, a, strict=True)])
+        return x
+
+    return solve_ivp(rate, (0, 1), h, "DOP853", rtol=1e-12, atol=1e-12).y[:, -1]
+
+
+@sweep(150)
+def kinks_and_layers_round_a_flow(random):
+    """Values at a point, and the mean value form on a box, with tanh before and after."""
+    n, kinds = random.randint(1, 2), ["relu", "leaky_relu", "elu", "tanh"]
+    field, (W, out) = (
+        mlp_field(random, [3, 3, 2], kinds, 2),
+        (numbers(random, 2, k) for k in (n, 2)),
+    )
+    ode, x = NeuralODE([[1, 0], [0, 1]], field, out, time=True), numbers(random, 1, n)[0]
+    radius = Fraction(1, random.choice([10, 100]))
+    output = Input(n).through(Layer(W, None, "tanh")).through(ode).apply("tanh")
+    network = Graph(output, domain=[(c - radius, c + radius) for c in x])
+
+    def truth(x):
+        return np.tanh(Matrix(out).floats @ plain_flow(field, np.tanh(Matrix(W).floats @ x)))
+
+    centre, found = np.array(x, dtype=float), flow_at(network, x, Budget(steps=20_000), order=1)
+    assert isinstance(found, Stopped) or is_near(found.values, truth(centre), 1e-8)
+    offset = np.array(numbers(random, 1, n), dtype=float) * float(radius) / 2
+    model = FlowModel(network, Budget(steps=15_000))
+    values, slopes = model.enclose(Ball(centre[None], np.abs(offset)))
+    assert not (np.abs(values.mid - truth(centre)) > values.rad + 1e-8).any()
+    change = (slopes * offset[:, None]).sum(2)
+    assert not (
+        np.abs(change.mid - truth(centre + offset[0]) + truth(centre)) > change.rad + 1e-8
+    ).any()
+    return bool(np.isfinite(change.rad).all())
+
+
+@sweep(60)
+def slanted_tiles_along_a_ridge(random):
+    """The flow pulls h1 apart at 0, which is an oblique line of inputs."""
+    slant, pull = Fraction(random.randint(3, 10), random.choice([-10, 10])), random.randint(4, 6)
+    field = [f"{pull}*tanh(h1)", f"sin(h1 + t)/{random.randint(2, 5)}"]
+    network = NeuralODE([[1, slant], [0, 1]], field, numbers(random, 1, 2))
+    basis, tiles = known_tiles(network, Box.of((-3, 3), 2), 10 ** random.uniform(-3, -2), 100_000)
+    slanted = np.flatnonzero((tiles.frame != np.eye(2)).any((1, 2)))
+    if not len(slanted):
+        return False
+    tile, oracle = rows_of(tiles, random.choice(slanted)), Trajectories(network, 1e-12)
+    x, model = point_and_model(basis, tile, np.exp(1j * np.array([random.random() * 7, 2])))
+    assert abs(model - oracle.values(x)) <= tile.error + 1e-10
+    x = point_and_model(basis, tile, np.array(numbers(random, 1, 2)[0], dtype=float) * 0.8)[0]
+    truth = oracle.derivatives(x)
+    for order, exact in enumerate([truth.values, truth.gradients, truth.hessians]):
+        found = quiet(partials)(basis, rows_of(tile, None), Ball.exact([x]), order)
+        assert (np.abs(found.mid - exact) <= found.rad + 1e-8).all()
+    return True
+
+
+@sweep(100)
+def pulses_and_stiff_decay(random):
+    """h′ = −k(h − g) + g′ has the solution g + (h(0) − g(0))e⁻ᵏᵗ, and here g′ is a pulse."""
+    k, s, at = random.choice([0, 3, 300]), 10 ** random.randint(1, 5), random.randint(1, 9)
+    z = f"({s}*(t - {at}/10))"
+    field = [f"-{k}*(h1 - sigmoid{z}) + {s}*sigmoid{z}*sigmoid(-{z})"]
+    found = flow_at(NeuralODE([[1]], field, [[1]]), [1], Budget(steps=60_000), order=1)
+    if isinstance(found, Stopped):
+        return False
+    with ctx.workprec(140):
+        first, last = (1 / (1 + (-s * (t - arb(at) / 10)).exp()) for t in (0, 1))
+        assert found.values[0].overlaps(last + (1 - first) * arb(-k).exp())
+        assert found.gradients[0, 0].overlaps(arb(-k).exp())
+    return True
