@@ -1,6 +1,8 @@
 """The search command."""
 
 import re
+import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +54,9 @@ def search(
         result = statements.search(theorem, drop, seed, cases, budget, executor=executor, **shape)
     emit(result, result, as_json)
     if result.counterexample is not None:
+        if plot and "network" not in result.counterexample:
+            print("note: no picture, since the counterexample holds no network", file=sys.stderr)
+            outputs = replace(outputs, plot=None)
         outputs.write(result, timeout and budget.seconds_left)
         raise SystemExit(1)
     if result.is_empty:

@@ -20,7 +20,7 @@ from symmorse.statements.scouting import DefaultHunt
 from symmorse.statements.strategies.networks import as_activations, checked_widths
 from symmorse.statements.strategies.proposals import Shape
 from symmorse.statements.theorem import Case, Theorem
-from symmorse.statements.trials import Coverage, MissingValue, Outcome, trial
+from symmorse.statements.trials import Coverage, MissingValue, Outcome, Trial, trial
 
 CASES_PER_ROUND = 200
 FEW = 20
@@ -99,18 +99,25 @@ def search(
     result, budget = SearchResult(theorem, without, seed), Budget.of(timeout)
     if not theorem.conclusions or theorem.irrefutable:
         return replace(result, reason=theorem.irrefutable or "it has no conclusion to test")
+    # Checked first, since the search may use up the time.
+    stored = _stored(theorem, without, budget) if use_stored and not shape else None
     try:
         result = _searched(result, shape, total, budget, executor)
     except MissingValue:
         if shape or theorem.drawing or without not in theorem.witnesses:
             raise
-    if result.counterexample is None and use_stored and not shape and without in theorem.witnesses:
-        found = trial(theorem, theorem.witnesses[without]({}), without, budget)
-        if found.error:
-            raise found.error
-        if found.outcome == Outcome.FAILS:
-            return replace(result, counterexample=found.case, reason=found.reason, is_stored=True)
+    if result.counterexample is None and stored:
+        return replace(result, counterexample=stored.case, reason=stored.reason, is_stored=True)
     return result
+
+
+def _stored(theorem: Theorem, without: str | None, budget: Budget) -> Trial | None:
+    if without not in theorem.witnesses:
+        return None
+    found = trial(theorem, theorem.witnesses[without]({}), without, budget)
+    if found.error:
+        raise found.error
+    return found if found.outcome == Outcome.FAILS else None
 
 
 def _searched(

@@ -164,6 +164,16 @@ def test_it_obeys_the_steps_of_a_budget():
     assert (result.stopped_early, result.tested, budget.exhausted) == (True, 10, True)
 
 
+def test_a_stored_witness_is_confirmed_even_if_the_search_uses_up_the_budget():
+    def small(n):
+        Budget().charge(100)
+        return n < 10**7
+
+    theorem = integers(small)
+    theorem.witness()(lambda: {"n": 10**7})
+    assert search(theorem, timeout=Budget(steps=1000)).is_stored
+
+
 def test_threads_do_not_disturb_one_another_or_the_host(tmp_path):
     theorem = conjecture(regular, conditions.non_augmented, conditions.regular_activations)
     theorem.assume(conditions.full_rank)
