@@ -142,7 +142,10 @@ def analyze(
     With symbolic weights the answer is about every member of the family that meets `assume`, and
     `vary` splits ranges of symbols into cells. `radius` asks about all networks that near.
     """
-    given, budget = placed(load(network, activation), domain, through), Budget.of(timeout)
+    loaded = load(network, activation)
+    if radius is not None and len(through):
+        loaded = Graph.of(loaded)  # an MLP would fold the slice into the weights that may move
+    given, budget = placed(loaded, domain, through), Budget.of(timeout)
     if given.is_symbolic or vary or assume not in ((), [], None) or radius is not None:
         return analyze_family(given, output, level, vary, assume, radius, budget)
     level = natural_level(given) if level is None else level

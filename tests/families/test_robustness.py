@@ -42,3 +42,11 @@ def test_both_rows_of_a_difference_may_move():
     assert analyze(network, output="0-1", radius="0.005").stable is True
     assert analyze(network, output="0-1", radius="0.06").stable is not True
     assert stable_radius(network, output="0-1").radius < F(1, 20)
+
+
+def test_a_slice_keeps_the_radius_on_the_weights_that_were_given():
+    """Along (0, 0) to (100, 0) the first weight counts a hundredfold, but only 0.01 from 0."""
+    network = MLP.of([[["0.01", 0]], [[1]]])
+    through = [(0, 0), (100, 0)]
+    assert analyze(network, through=through, radius="0.02").stable is not True
+    assert analyze(network, through=through, radius="0.0001").stable is True
