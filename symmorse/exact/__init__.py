@@ -1,5 +1,6 @@
 """Exact numbers, matrices and linear programmes."""
 
+from symmorse.exact.blocks import monomial_block, monotone_block, signs
 from symmorse.exact.linear_programs import Optimum, find_point, maximize
 from symmorse.exact.matrix import Matrix, MatrixLike
 from symmorse.exact.numbers import (
@@ -17,6 +18,8 @@ from symmorse.exact.numbers import (
     to_fmpq,
     vector,
 )
+from symmorse.exact.polyhedra import Polyhedra
+from symmorse.exact.rank_conditions import full_rank_condition
 
 __all__ = [
     "Floats",
@@ -24,6 +27,7 @@ __all__ = [
     "MatrixLike",
     "Number",
     "Optimum",
+    "Polyhedra",
     "Vector",
     "ball",
     "dot",
@@ -32,9 +36,13 @@ __all__ = [
     "float_below",
     "float_bounds",
     "fraction",
+    "full_rank_condition",
     "maximize",
+    "monomial_block",
+    "monotone_block",
     "nearest_float",
     "rational",
+    "signs",
     "to_fmpq",
     "vector",
 ]

@@ -29,15 +29,15 @@ End = arb | float
 """A ball about a finite end; or ±inf; or NaN if it is not known whether the end is finite."""
 
 
-class Interval(NamedTuple):
-    """Each end may be open or closed."""
+class Extent(NamedTuple):
+    """How far one coordinate of an image reaches. Each end may be open or closed."""
 
     lower: End
     upper: End
 
 
-LINE = Interval(-math.inf, math.inf)
-Product = tuple[Interval, ...]
+LINE = Extent(-math.inf, math.inf)
+Product = tuple[Extent, ...]
 
 
 class Rule(StrEnum):
@@ -90,11 +90,15 @@ def hidden_layers(network: MLP) -> dict[int, Layer]:
     return dict(list(folded_layers(network).items())[:-1])
 
 
+def domain_extents(network: MLP) -> Product:
+    if network.domain is None:
+        return (LINE,) * network.inputs
+    return tuple(Extent(ball(low), ball(high)) for low, high in network.domain.sides)
+
+
 def layer_images(network: MLP, budget: Budget | None = None) -> list[LayerImage]:
     """The hidden layers, up to the first that no rule covers."""
-    product: Product | None = (LINE,) * network.inputs
-    if network.domain is not None:
-        product = tuple(Interval(ball(low), ball(high)) for low, high in network.domain.sides)
+    product: Product | None = domain_extents(network)
     rises = network.domain is None
     images = []
     for number, layer in hidden_layers(network).items():
@@ -175,7 +179,7 @@ def _is(end: End, infinity: End) -> bool:
     return isinstance(end, float) and end == infinity
 
 
-def affine_bounds(layer: Layer, product: Sequence[Interval]) -> Product:
+def affine_bounds(layer: Layer, product: Sequence[Extent]) -> Product:
     """The least product that holds the pre-activations of the layer on a product."""
     W, bounds = layer.W, []
     for i, row in enumerate(signs(W)):
@@ -187,15 +191,15 @@ def affine_bounds(layer: Layer, product: Sequence[Interval]) -> Product:
             infinite = [sign * end for _, sign, end in extremes if isinstance(end, float)]
             finite = (weights[j] * end for j, _, end in extremes)
             ends.append(sum(infinite) if infinite else sum(finite, ball(layer.b[i, 0])))
-        bounds.append(Interval(*ends))
+        bounds.append(Extent(*ends))
     return tuple(bounds)
 
 
-def activation_bounds(sigma: Activation, side: Interval) -> Interval:
+def activation_bounds(sigma: Activation, side: Extent) -> Extent:
     """The image of an interval under ReLU or an activation that is proved to be injective."""
     increasing = True if sigma == RELU else sigma.is_increasing().answer
     if increasing is None:
-        return Interval(math.nan, math.nan)
+        return Extent(math.nan, math.nan)
 
     def value(end: End) -> End:
         if isinstance(end, arb):
@@ -206,4 +210,4 @@ def activation_bounds(sigma: Activation, side: Interval) -> Interval:
         limit = sigma.range.finite_ends[is_upper]
         return LINE[is_upper] if limit is None else ball(limit)
 
-    return Interval(*map(value, side if increasing else reversed(side)))
+    return Extent(*map(value, side if increasing else reversed(side)))

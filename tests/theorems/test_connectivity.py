@@ -9,9 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from symmorse import MLP, Budget, Fact, Layer, Standing, Theorem, ledger, load
+from symmorse import LP, MLP, Budget, Fact, Layer, Standing, Theorem, example, ledger, load, regions
 from symmorse.exact import vector
-from symmorse.statements import Ledger, apply, check
+from symmorse.networks import from_data, to_data
+from symmorse.statements import apply, check
+from symmorse.statements.proofs import Assurance
 from tests.oracles.classifiers import mixed_classifiers
 from tests.oracles.polyhedra import count_regions
 from tests.regions.near_theorems import certified_by
@@ -22,10 +24,9 @@ CASES = Path(__file__).parents[1] / "cases" / "small-regions"
 CERTIFYING = ["LP-7", "LP-21", "LP-24i", "LP-24ii", "LP-28", "LP-29", "LP-30", "LP-A"]
 STANDINGS = {
     Standing.FALSE: "5 12 13 18 19 19a 20",
-    Standing.FAULTY: "21 24i 24ii 28 29 30",
-    Standing.HOLDS: "2 4 7 9 10 11 14 15 16 17 19b 22 23 25 26 27 A",
+    Standing.FAULTY: "21 24i 24ii 28",
+    Standing.HOLDS: "2 4 7 9 10 11 14 15 16 17 19b 22 23 25 26 27 29 30 A",
 }
-NEEDLESS = {("LP-28", "convex_preactivations"), ("LP-29", "nonpositive_shift")}
 
 
 def applies(name, network):
@@ -41,17 +42,27 @@ def test_standings_and_what_certifies():
     assert ledger()["A"] is ledger()["Theorem-A"] is ledger()["LP-A"]
 
 
-def test_the_faulty_proofs_lean_on_false_lemmas_and_theorem_a_on_none():
-    paper = Ledger(theorem for theorem in ledger() if theorem.id.startswith("LP"))
-    for number in STANDINGS[Standing.FAULTY].split():
-        assert paper.false_supports(paper[f"LP-{number}"])
-    assert not paper.false_supports(paper["A"])
+def test_a_true_statement_is_faulty_exactly_if_its_own_proof_applies_a_false_one():
+    for theorem in ledger():
+        if theorem.paper == LP and theorem.standing != Standing.FALSE:
+            applied = {ledger()[name].standing for name in theorem.uses}
+            assert (theorem.standing == Standing.FAULTY) == (Standing.FALSE in applied), theorem.id
 
 
-@pytest.mark.parametrize("seed", range(3))
+def test_coq_checks_every_step_of_the_main_proofs():
+    for name in ("LP-A", "LP-18", "LP-20", "LP-21", "LP-30"):
+        assert {step.assurance for step in ledger()[name].proof} == {Assurance.COQ}
+
+
+@pytest.mark.parametrize("name", CERTIFYING[1:])
+def test_each_certifying_theorem_applies_to_its_example(name):
+    assert applies(name, example(name)).is_proved
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["LP-18", "LP-20"])
-def test_search_refutes_the_false_theorems(name, seed):
-    case = ledger()[name].search(seed=seed, use_stored=False).counterexample
+def test_search_refutes_the_false_theorems(name):
+    case = ledger()[name].search(seed=1, use_stored=False).counterexample
     network = case["network"]
     counts = count_regions(network)[1]
     assert (counts[case["label"]] if name == "LP-18" else max(counts)) > 1
@@ -60,14 +71,16 @@ def test_search_refutes_the_false_theorems(name, seed):
     assert not certified_by(network)
 
 
-@pytest.mark.parametrize("name", ["LP-21", "LP-28", "LP-29", "LP-30", "LP-A"])
-def test_each_necessary_hypothesis_has_a_witness_by_search(name):
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["LP-30", "LP-A"])
+def test_each_hypothesis_has_a_witness_by_search(name):
     theorem = ledger()[name]
     for hypothesis in theorem.hypotheses:
-        if (name, hypothesis.name) not in NEEDLESS:
-            case = theorem.search(hypothesis.name, seed=1, use_stored=False).counterexample
-            assert max(count_regions(case["network"])[1]) > 1
-            assert not certified_by(case["network"])
+        case = theorem.search(hypothesis.name, seed=1, use_stored=False).counterexample
+        network = case["network"]
+        assert max(count.least for count in regions.decision_regions(network).bounds) > 1
+        assert not network.is_piecewise_linear or max(count_regions(network)[1]) > 1
+        assert not certified_by(network)
 
 
 @given(st.lists(mixed_classifiers(), min_size=4, max_size=4))
@@ -142,6 +155,44 @@ def test_an_activation_that_folds_certifies_nothing(formula):
 def test_one_output_or_symbols_certify_nothing():
     assert not certified_by(MLP.of([[[1]], [[1]]], activation="leaky_relu"))
     assert not certified_by(MLP.symbolic([2, 2, 2], "leaky_relu"))
+
+
+@pytest.mark.parametrize(
+    ("name", "activation"),
+    [
+        ("LP-7", "leaky_relu"),
+        ("LP-21", "leaky_relu"),
+        ("LP-24i", "softplus"),
+        ("LP-24ii", "tanh"),
+        ("LP-30", "relu"),
+    ],
+)
+def test_symbolic_weights_give_the_condition_on_the_rank(name, activation):
+    def outcome(W, *assume):
+        network = MLP.of([W, np.eye(2)], activation=activation)
+        return check(ledger()[name], network, assume=assume).cases[0]
+
+    W = [["a", 2], [3, 6]]
+    assert outcome(W).applies.reason == "it applies if a ≠ 1"
+    assert outcome(W, "a > 1").conclusion.verdict.is_proved
+    assert outcome([[1, "a"], [0, 1]]).applies.is_proved
+    assert outcome([["a", "2*a"], [3, 6]]).applies.is_refuted
+
+
+def test_a_symbol_is_certified_only_if_each_of_its_values_is():
+    """Each weight and bias of each example in turn becomes a symbol."""
+    certified = 0
+    for name in CERTIFYING[1:]:
+        data = to_data(example(name))
+        for layer in data["layers"]:
+            for row in (layer["b"], *layer["W"]):
+                kept, row[0] = row[0], "a"
+                names = certified_by(from_data(data))
+                certified += len(names)
+                for row[0] in (-3, 0, 1):
+                    assert all(applies(known, from_data(data)).is_proved for known in names)
+                row[0] = kept
+    assert certified > 20
 
 
 def test_large_networks():

@@ -1,34 +1,39 @@
 """What the theorems on decision regions have in common.
 
-The region C_m of a class is the set where output m alone is largest, and the empty set counts as
-connected. Hidden layers are those of `hidden_layers`, which folds plain layers into the next.
+The notation is that of the definition LP-6. Hidden layers are those of `hidden_layers`, which folds
+plain layers into the next.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from fractions import Fraction
+from typing import Any, cast
 
 from symmorse import (
     MLP,
     Activation,
     Budget,
+    Claim,
     Evidence,
     Layer,
     Network,
     Step,
     Verdict,
+    as_verdict,
+    conditions,
     decide,
+    example,
+    proved,
+    refuted,
     regions,
+    undecided,
 )
-from symmorse.exact.blocks import monotone_block
+from symmorse.exact import full_rank_condition, monotone_block
+from symmorse.lazy import sympy
 from symmorse.networks import RELU
-from symmorse.regions.images import hidden_layers, layer_images
-from symmorse.verdict import Claim, as_verdict, proved, refuted, undecided
+from symmorse.regions import hidden_layers, layer_images
 
 SEARCH_STEPS = 20_000
-FLAT_BOX = ((-4, 4), (Fraction(-1, 10), Fraction(1, 10)))
-"""A domain that is nearly a line, on which even a pyramid can split a class."""
 
 
 def each_layer(layers: Mapping[int, Layer], test: Callable[[Layer], Claim]) -> Verdict:
@@ -64,9 +69,7 @@ def have_nonnegative_inverses(layers: Mapping[int, Layer], budget: Budget | None
 
 
 def classifier(network: Network) -> Verdict:
-    """The network has two or more outputs, and its weights are numbers."""
-    if network.is_symbolic:
-        return refuted("its weights hold symbols")
+    """The network has two or more outputs."""
     return as_verdict(network.outputs >= 2, "it has one output")
 
 
@@ -84,6 +87,11 @@ def full_rank(network: MLP) -> Verdict:
         hidden_layers(network),
         lambda k: as_verdict(k.W.has_full_rank(), f"W is {k.W.size_text} of rank {k.W.rank()}"),
     )
+
+
+@conditions.for_symbols(full_rank)
+def where_full_rank(network: MLP) -> Any:
+    return sympy.And(*(full_rank_condition(layer.W) for layer in hidden_layers(network).values()))
 
 
 def relu(network: MLP) -> Verdict:
@@ -115,6 +123,10 @@ def classes_are_connected(
     return decide.all(map(is_connected, labels))
 
 
+def example_mlp(name: str) -> MLP:
+    return cast(MLP, example(name))
+
+
 def has_components(network: MLP, *counts: int) -> bool:
     return regions.decision_regions(network, Budget(steps=SEARCH_STEPS)).counts == list(counts)
 
@@ -125,6 +137,6 @@ def by_theorem_a(network: MLP) -> Iterator[Step]:
     for number in hidden_layers(network):
         known = number in rules
         yield Step(
-            f"the image of layer {number} is convex" + (f": {rules[number]}" if known else ""),
+            f"The image of layer {number} is convex" + (f": {rules[number]}." if known else "."),
             proved() if known else undecided("no rule of structure shows it"),
         )

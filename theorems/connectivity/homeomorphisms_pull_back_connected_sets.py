@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from fractions import Fraction
 from itertools import product
 
-from symmorse import LP, MLP, Case, Erratum, Layer, Matrix, Standing, Step, Theorem, Verdict
-from symmorse.exact import find_point
-from symmorse.exact.polyhedra import Polyhedra
-from symmorse.networks import RELU, PiecewiseLinear
-from symmorse.regions.set_images import Cell, cells, image, is_within_reach, preimage
+from symmorse import LP, MLP, Case, Erratum, Matrix, OnExample, Standing, Step, Theorem, example
+from symmorse.exact import Polyhedra, find_point
+from symmorse.regions import Cell, cells, image, preimage
+from theorems.connectivity.continuous_maps_keep_sets_connected import piecewise_linear
 
 bijections = Theorem(
     "LP-5",
@@ -19,39 +17,31 @@ bijections = Theorem(
     label="Corollary 5",
     standing=Standing.FALSE,
     erratum=Erratum(
-        "Shifting its second piece maps [0, 1) ∪ [2, 3] continuously and bijectively onto [0, 2].",
+        "The inverse of a continuous bijection need not be continuous. Shifting its second piece "
+        "maps $[0, 1) ∪ [2, 3]$ continuously and bijectively onto $[0, 2]$.",
         "The inverse must be continuous too (LP-5-corrected). It then follows from Corollary 4.",
     ),
-    statement="If g is a continuous bijection of U onto V, and B ⊂ V is path-connected, then so "
-    "is g⁻¹(B). This is false.",
+    statement="If $g$ is a continuous bijection of $U$ onto $V$, and $B ⊂ V$ is path-connected, "
+    "then so is $g⁻¹(B)$. This is false.",
 )
-homeomorphisms = Theorem(
-    "LP-5-corrected",
-    "Homeomorphisms pull back connected sets",
-    standing=Standing.HOLDS,
-    uses=("LP-4",),
-    statement="If g is a homeomorphism of U onto V, and B ⊂ V is path-connected, then so is "
-    "g⁻¹(B). Injectivity cannot fail alone, since without it there is no inverse.",
-)
+bijections.setting(piecewise_linear)
 
 
-def piecewise_linear(network: MLP) -> Verdict:
-    """The map g is a tiny piecewise-linear network, and so continuous."""
-    return is_within_reach(network)
-
-
+@bijections.setting
 def onto(network: MLP, U: Polyhedra, B: Polyhedra) -> bool:
-    """B lies in V = g(U)."""
+    """$B$ lies in $V = g(U)$."""
     return image(network, U) >= B
 
 
+@bijections.assume
 def connected(B: Polyhedra) -> bool:
-    """B is path-connected."""
+    """$B$ is path-connected."""
     return B.is_connected()
 
 
+@bijections.assume
 def injective(network: MLP, U: Polyhedra) -> bool:
-    """g is injective on U."""
+    """$g$ is injective on $U$."""
     return not any(_collide(P, Q) for P, Q in product(cells(network, U), repeat=2))
 
 
@@ -69,98 +59,81 @@ def _collide(first: Cell, second: Cell) -> bool:
     return any(find_point(2 * n, [*rows[True], o], rows[False], gap.rows) for o in orders)
 
 
+@bijections.conclude
+def preimage_is_connected(network: MLP, U: Polyhedra, B: Polyhedra) -> bool:
+    """$g⁻¹(B)$ is path-connected."""
+    return preimage(network, B, U).is_connected()
+
+
+@bijections.witness()
+def a_closed_gap() -> Case:
+    """The map $g = Φ$ is $t$ up to 1, and $t − 1$ from 2 on. It closes the gap in $U$."""
+    U = Polyhedra.where(1, [[-1, 1]], [[1, 0]]) | Polyhedra.box([(2, 3)], closed=True)
+    return {"network": example("LP-5"), "U": U, "B": Polyhedra.box([(0, 2)], closed=True)}
+
+
+def two_pieces_become_one() -> Iterator[Step]:
+    """Two pieces become one."""
+    g, U, B = a_closed_gap().values()
+    yield Step(
+        "$g$ is injective on $U$, and $g(U) = [0, 2]$.", injective(g, U) and image(g, U) == B
+    )
+    yield Step("$U$ has two pieces.", U.count_components() == 2)
+
+
+bijections.step(
+    "Let $U = [0, 1) ∪ [2, 3]$, with $g(t) = t$ on the first piece and $g(t) = t − 1$ on the "
+    "second. Then $g$ is a continuous bijection onto $V = [0, 2]$.",
+    "The pieces are a distance apart, and are moved onto $[0, 1)$ and $[1, 2]$.",
+    OnExample(two_pieces_become_one),
+)
+bijections.step(
+    "$B = V$ is path-connected, and $g⁻¹(B) = U$ is not.",
+    "By the intermediate value theorem, a path from 0 to 2 passes through $3/2$.",
+    OnExample(two_pieces_become_one),
+)
+
+
+homeomorphisms = Theorem(
+    "LP-5-corrected",
+    "Homeomorphisms pull back connected sets",
+    standing=Standing.HOLDS,
+    statement="If $g$ is a homeomorphism of $U$ onto $V$, and $B ⊂ V$ is path-connected, then so "
+    "is $g⁻¹(B)$.\n\n"
+    "No search can drop injectivity alone, since without it there is no inverse.",
+)
+homeomorphisms.setting(piecewise_linear)
+homeomorphisms.setting(onto)
+homeomorphisms.assume(connected)
+homeomorphisms.assume(injective)
+
+
+@homeomorphisms.assume
 def continuous_inverse(network: MLP, U: Polyhedra) -> bool:
-    """g⁻¹ is continuous: if g(x) is a limit of a cell's values, x is a limit of that cell."""
+    """$g⁻¹$ is continuous: if $g(x)$ is a limit of a cell's values, $x$ is a limit of that cell."""
     pieces = (Polyhedra(U.dimension, [cell.piece]) for cell in cells(network, U))
     return all(preimage(network, image(network, P).closure(), U) <= P.closure() for P in pieces)
 
 
-def preimage_is_connected(network: MLP, U: Polyhedra, B: Polyhedra) -> bool:
-    """g⁻¹(B) is path-connected."""
-    return preimage(network, B, U).is_connected()
-
-
-def _stair(start: Fraction | int, end: Fraction | int, slope: Fraction | int = 0) -> MLP:
-    """The map of the line that has this slope between the two points, and slope 1 elsewhere."""
-    hidden = Layer([[1], [1], [1]], [0, -start, -end], ["identity", RELU, RELU])
-    return MLP([hidden, Layer([[1, slope - 1, 1 - slope]])])
-
-
-for _theorem in (bijections, homeomorphisms):
-    _theorem.setting(piecewise_linear)
-    _theorem.setting(onto)
-    _theorem.assume(connected)
-    _theorem.assume(injective)
-    _theorem.conclude(preimage_is_connected)
-homeomorphisms.assume(continuous_inverse)
-
-
-@bijections.witness()
-@homeomorphisms.witness("continuous_inverse")
-def a_closed_gap() -> Case:
-    """The map closes the gap in [0, 1) ∪ [2, 3]."""
-    U = Polyhedra.where(1, [[-1, 1]], [[1, 0]]) | Polyhedra.box([(2, 3)], closed=True)
-    return {"network": _stair(1, 2), "U": U, "B": Polyhedra.box([(0, 2)], closed=True)}
+homeomorphisms.conclude(preimage_is_connected)
+homeomorphisms.witness("continuous_inverse")(a_closed_gap)
 
 
 @homeomorphisms.example
 def a_stretched_line() -> Iterator[Step]:
-    """The map doubles lengths between 1 and 2."""
-    network, line = _stair(1, 2, slope=2), Polyhedra.where(1)
+    """A stretched line."""
+    g, line = MLP.of([[[1], [-1]], [[2, -1]]], activation="relu"), Polyhedra.where(1)
+    yield Step.given("Let $g(t) = t$ for $t ≤ 0$, and $g(t) = 2t$ for $t ≥ 0$.")
+    yield Step("It is a homeomorphism of $ℝ$.", injective(g, line) and continuous_inverse(g, line))
     yield Step(
-        "it is a homeomorphism", injective(network, line) & continuous_inverse(network, line)
+        "The preimage of $(−1, 4)$ is $(−1, 2)$.",
+        preimage(g, Polyhedra.box([(-1, 4)])) == Polyhedra.box([(-1, 2)]),
     )
-    pulled_back = preimage(network, Polyhedra.box([(0, 4)]))
-    yield Step("(0, 4) comes from (0, 3)", pulled_back == Polyhedra.box([(0, 3)]), pulled_back)
 
 
-activations = Theorem(
-    "LP-16",
-    "Injective activations pull back connected sets",
-    paper=LP,
-    label="Lemma 16",
-    standing=Standing.HOLDS,
-    uses=("LP-4",),
-    statement="Apply a continuous injective σ to each coordinate. If V is a path-connected set of "
-    "values, its preimage is path-connected: on the line, σ⁻¹ is continuous by itself. It is "
-    "tested on the activations that are t for t > 0 and have another slope for t < 0.",
+homeomorphisms.step(
+    "$g⁻¹(B)$ is path-connected.",
+    "It is the image of $B$ under the continuous map $g⁻¹$.",
+    OnExample(a_stretched_line),
+    uses=["LP-4"],
 )
-
-
-def _coordinatewise(slope: Fraction, V: Polyhedra) -> MLP:
-    return MLP([Layer(Matrix.identity(V.dimension), None, PiecewiseLinear(slope))])
-
-
-@activations.setting
-def within_the_range(slope: Fraction, V: Polyhedra) -> bool:
-    """V consists of values of σ."""
-    return image(_coordinatewise(slope, V)) >= V
-
-
-@activations.assume
-def injective_activation(slope: Fraction) -> Verdict:
-    """σ is continuous and injective."""
-    return PiecewiseLinear(slope).is_injective()
-
-
-@activations.assume
-def connected_values(V: Polyhedra) -> bool:
-    """V is path-connected."""
-    return V.is_connected()
-
-
-@activations.conclude
-def arguments_are_connected(slope: Fraction, V: Polyhedra) -> bool:
-    """σ⁻¹(V) is path-connected."""
-    return preimage(_coordinatewise(slope, V), V).is_connected()
-
-
-@activations.example
-def a_bent_segment() -> Iterator[Step]:
-    """The inverse of a leaky ReLU is the leaky ReLU with the inverse slope."""
-    V = Polyhedra.polygon([(-1, 1), (1, 3)])
-    pulled_back, bent = preimage(_coordinatewise(Fraction(1, 2), V), V), [(-2, 1), (0, 2), (1, 3)]
-    yield Step(
-        "it maps V onto its preimage", image(_coordinatewise(Fraction(2), V), V) == pulled_back
-    )
-    yield Step("which is a path with one bend", pulled_back == Polyhedra.polygon(bent), pulled_back)

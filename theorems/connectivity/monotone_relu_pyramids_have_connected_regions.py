@@ -1,23 +1,33 @@
-"""A ReLU pyramid whose layers have monotone blocks has connected decision regions.
+"""ReLU pyramids with monotone blocks have connected regions.
 
-Let a ReLU network on Rᵈ have widths that never increase up to the last hidden layer, and hidden
-matrices of full rank. Suppose each has a square block of columns whose inverse V satisfies
-V ≥ 0 and Vb ≤ 0. Then every decision region is connected.
+Let a ReLU network on $ℝᵈ$ have widths that never increase up to the last hidden layer, and hidden
+matrices of full rank. Suppose that each of these has a square block of columns whose inverse $V_l$
+satisfies $V_l ≥ 0$ and $V_l b_l ≤ 0$. Then every decision region is open and path-connected.
 
-Vb ≤ 0 is not necessary. With V ≥ 0 alone, each layer's image holds every point above one of its
-own, and ReLU only moves points up. Nor is anything needed of V in the first layer. Theorem A's
-check asks for neither.
+Theorem A needs less. With $V_l ≥ 0$ alone, the pre-activations hold every point above one of their
+own, and ReLU only moves points up. Nor is anything needed of $V₁$.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from symmorse import LP, MLP, Budget, Erratum, Fact, Layer, Standing, Step, Theorem, Verdict
-from symmorse.exact.blocks import monotone_block
-from symmorse.networks import RELU
-from symmorse.regions.images import hidden_layers
-from symmorse.statements import conditions, decide
+from symmorse import (
+    LP,
+    MLP,
+    Budget,
+    Fact,
+    Layer,
+    OnExample,
+    Standing,
+    Step,
+    Theorem,
+    Verdict,
+    conditions,
+    decide,
+)
+from symmorse.exact import Polyhedra, monotone_block
+from symmorse.regions import hidden_layers, image
 from theorems.connectivity import classifier_conditions as shared
 
 theorem = Theorem(
@@ -25,13 +35,8 @@ theorem = Theorem(
     "ReLU pyramids with monotone blocks have connected regions",
     paper=LP,
     label="Theorem 29",
-    standing=Standing.FAULTY,
+    standing=Standing.HOLDS,
     uses=("LP-25", "LP-28"),
-    erratum=Erratum(
-        "The proof rests on Theorem 28, whose printed proof uses the false Lemma 12.",
-        "Each layer's image is the closed orthant and lies among its pre-activations, by "
-        "Corollary 25, so Theorem A applies.",
-    ),
     certifies=Fact.CONNECTED_REGIONS,
 )
 theorem.setting(shared.classifier)
@@ -43,13 +48,13 @@ theorem.assume(shared.full_rank)
 
 @theorem.assume
 def nonnegative_inverse(network: MLP, budget: Budget | None = None) -> Verdict:
-    """If a hidden W has invertible square blocks of columns, one has an inverse V ≥ 0."""
+    """If a hidden $W$ has invertible square blocks of columns, one has an inverse $V ≥ 0$."""
     return shared.have_nonnegative_inverses(hidden_layers(network), budget)
 
 
 @theorem.assume
 def nonpositive_shift(network: MLP, budget: Budget | None = None) -> Verdict:
-    """If a hidden W has blocks with an inverse V ≥ 0, one of them has Vb ≤ 0 as well."""
+    """If a hidden $W$ has blocks with an inverse $V ≥ 0$, one of them has $Vb ≤ 0$ as well."""
 
     def test(layer: Layer) -> Verdict:
         shifted = monotone_block(layer.W, layer.b.entries, budget)
@@ -65,12 +70,41 @@ theorem.derive(shared.by_theorem_a)
 @theorem.example
 def an_m_matrix() -> Iterator[Step]:
     """The second layer has negative weights but a non-negative inverse."""
-    weights = [[[1, 0], [0, 1]], [[2, -1], [-1, 2]], [[1, 1], [0, 0]]]
-    network = MLP.of(weights, [[0, 0], [-1, -1], [0, 1]], RELU)
-    V = network.layers[1].W.inverse()
-    yield Step("V ≥ 0 and Vb ≤ 0", nonnegative_inverse(network) & nonpositive_shift(network), V)
-    yield from shared.by_theorem_a(network)
-    yield Step("each class is one piece", shared.has_components(network, 1, 1), network)
-    shifted = MLP.of(weights, [[0, 0], [1, 1], [0, 5]], RELU)
-    yield Step("with b = (1, 1) instead, Vb ≤ 0 fails", ~nonpositive_shift(shifted))
-    yield Step("and each class is still one piece", shared.has_components(shifted, 1, 1))
+    network = shared.example_mlp("LP-29")
+    first, second, last = network.layers
+    yield Step.given("A 2-2-2-2 network:", network)
+    yield Step(
+        "$V_l ≥ 0$ and $V_l b_l ≤ 0$ in both hidden layers.",
+        nonnegative_inverse(network) & nonpositive_shift(network),
+        {"V₂": second.W.inverse()},
+    )
+    yield Step(
+        "The pre-activations $A₂$ contain the orthant.",
+        image(MLP([first, Layer(second.W, second.b)])) >= Polyhedra.orthant([0, 0]),
+    )
+    yield Step(
+        "An exact count finds each class in one piece.", shared.has_components(network, 1, 1)
+    )
+    shifted = MLP([first, Layer(second.W, [1, 1], "relu"), Layer(last.W, [0, 5])])
+    yield Step(
+        "With $b₂ = (1, 1)$ and the output bias $(0, 5)$ instead, $V₂b₂ ≤ 0$ fails, yet each class "
+        "is still one piece.",
+        ~nonpositive_shift(shifted) & shared.has_components(shifted, 1, 1),
+    )
+
+
+theorem.step(
+    "In every hidden layer, the set $A_l$ of pre-activations is convex and contains the orthant "
+    "${y ≥ 0}$, and $ReLU(A_l)$ is that orthant.",
+    "Use induction. $A₁$ is the whole space, as $W₁$ has rank $n₁$. If $A_l$ contains the orthant, "
+    "ReLU maps it onto the orthant. Then $A_{l+1}$ is an affine image of the orthant, so it is "
+    "convex, and it contains the next orthant by Corollary 25.",
+    OnExample(an_m_matrix),
+    uses=["LP-14", "LP-25"],
+)
+theorem.step(
+    "Every decision region is open and path-connected.",
+    "The network is continuous, and $ReLU(A_l) ⊂ A_l$, so Theorem 28 applies.",
+    OnExample(an_m_matrix),
+    uses=["LP-28"],
+)

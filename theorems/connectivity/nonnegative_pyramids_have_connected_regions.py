@@ -1,15 +1,4 @@
-"""Pyramids with non-negative weights and monomial blocks have connected decision regions.
-
-Let a network on Rᵈ have widths that never increase up to the last hidden layer, hidden matrices
-of full rank, and continuous, strictly increasing activations. From the second layer on let W ≥ 0,
-with a square block of columns whose inverse V is non-negative too. Then every decision region
-is connected if (i) each activation ranges over some (a, ∞), as softplus and ELU do, or (ii) each
-is bounded, as sigmoid and tanh are, and the columns outside the block are zero.
-
-The opening of the theorem is missing from the text consulted, and is reconstructed from the proof.
-Every hypothesis has a stored witness. But nothing need be asked of the output layer, and W ≥ 0 is
-not necessary for softplus or for ELU with α ≤ 1. Theorem A's check asks for neither.
-"""
+"""Le and Phung's Theorem 24, on pyramids with non-negative weights and non-negative inverses."""
 
 from __future__ import annotations
 
@@ -17,14 +6,57 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from symmorse import LP, MLP, Budget, Erratum, Fact, Layer, Standing, Step, Theorem, Verdict
-from symmorse.exact import Matrix
-from symmorse.exact.blocks import monomial_block, signs
-from symmorse.regions.images import folded_layers
-from symmorse.statements import conditions
-from symmorse.verdict import as_verdict
+from symmorse import (
+    LP,
+    MLP,
+    Budget,
+    Erratum,
+    Fact,
+    InCoq,
+    Layer,
+    OnExample,
+    Standing,
+    Step,
+    Theorem,
+    Verdict,
+    as_verdict,
+    conditions,
+    decide,
+)
+from symmorse.exact import monomial_block, signs
+from symmorse.lazy import sympy
+from symmorse.regions import folded_layers
 from theorems.connectivity import classifier_conditions as shared
 from theorems.connectivity.paths_and_walls import no_wall_separates, points_are_joined
+
+_OPENING = (
+    "Let a network on $ℝᵈ$ have widths that never increase up to the last hidden layer, hidden "
+    "matrices of full rank, and continuous, strictly increasing activations. From the second layer "
+    "on, let $W_l = [W¹ W²] ≥ 0$ up to the order of its columns, where the square block $W¹$ has "
+    "an inverse $V ≥ 0$. "
+)
+_RECONSTRUCTED = (
+    "\n\nThe opening of the theorem is missing from the text consulted, and is reconstructed from "
+    "the proof. Nothing is needed of the output layer, and Theorem A asks nothing of it."
+)
+
+
+def _later_layers(network: MLP) -> dict[int, Layer]:
+    return dict(list(folded_layers(network).items())[1:])
+
+
+def nonnegative_weights(network: MLP) -> Verdict:
+    """$W ≥ 0$ from the second layer on."""
+    return shared.each_layer(
+        _later_layers(network),
+        lambda layer: as_verdict(bool(signs(layer.W).min() >= 0), "W has a negative entry"),
+    )
+
+
+def nonnegative_inverse(network: MLP, budget: Budget | None = None) -> Verdict:
+    """From the second layer on, if $W$ has invertible square blocks, one has an inverse $V ≥ 0$."""
+    return shared.have_nonnegative_inverses(_later_layers(network), budget)
+
 
 unbounded = Theorem(
     "LP-24i",
@@ -35,30 +67,12 @@ unbounded = Theorem(
     uses=("LP-17", "LP-20", "LP-22"),
     erratum=Erratum(
         "The proof ends with Corollary 20, which is false.",
-        "The image of every hidden layer is an open orthant, so Theorem A applies.",
+        "The image of every hidden layer is an open orthant, so Theorem A (LP-A) applies.",
     ),
     certifies=Fact.CONNECTED_REGIONS,
+    statement=_OPENING + "If each activation ranges over some $(a, ∞)$, as softplus and ELU do, "
+    "then every decision region is open and path-connected." + _RECONSTRUCTED,
 )
-bounded = Theorem(
-    "LP-24ii",
-    "Pyramids that select and rescale, with sigmoid or tanh, have connected regions",
-    paper=LP,
-    label="Theorem 24(ii)",
-    standing=Standing.FAULTY,
-    uses=("LP-17", "LP-20", "LP-23"),
-    erratum=Erratum(
-        "The proof ends with Corollary 20, which is false. The condition on U is printed with "
-        "an empty range of indices, and the formula printed for tanh is that of −tanh.",
-        "Apply U to the sides of the previous layer's box that lie outside the block. As U ≥ 0, "
-        "the condition says that the columns outside the block are zero. Every hidden image is "
-        "then an open box, so Theorem A applies.",
-    ),
-    certifies=Fact.CONNECTED_REGIONS,
-)
-
-
-def _later_layers(network: MLP) -> dict[int, Layer]:
-    return dict(list(folded_layers(network).items())[1:])
 
 
 def half_bounded_activations(network: MLP) -> Verdict:
@@ -68,6 +82,72 @@ def half_bounded_activations(network: MLP) -> Verdict:
     )
 
 
+unbounded.setting(shared.classifier)
+unbounded.assume(conditions.whole_space)
+unbounded.assume(shared.pyramid)
+unbounded.assume(half_bounded_activations)
+unbounded.assume(nonnegative_weights)
+unbounded.assume(shared.full_rank)
+unbounded.assume(nonnegative_inverse)
+unbounded.conclude(no_wall_separates)
+unbounded.conclude(points_are_joined)
+unbounded.conclude(shared.regions_are_connected)
+unbounded.derive(shared.by_theorem_a)
+
+
+@unbounded.example
+def orthants_throughout() -> Iterator[Step]:
+    """A spare column does no harm."""
+    network = shared.example_mlp("LP-24i")
+    yield Step.given("A 3-3-2-2 network, with $W¹ = I$ in its second layer:", network)
+    yield Step(
+        "$W ≥ 0$ and $V ≥ 0$ from the second layer on.",
+        nonnegative_weights(network) & nonnegative_inverse(network),
+    )
+    yield from shared.by_theorem_a(network)
+
+
+unbounded.step(
+    "The affine map $h$ of a later hidden layer takes an open orthant ${x > u}$ onto ${y > h(u)}$.",
+    "It maps into that set, as $W_l ≥ 0$ has no zero row. Given $y > h(u)$, choose $u′ > u$ so "
+    "near to $u$ that $y ≥ h(u′)$. By Corollary 22, $y = h(x)$ for some $x ≥ u′$.",
+    uses=["LP-22"],
+)
+unbounded.step(
+    "The image of every hidden layer is an open orthant, and so convex.",
+    "The first pre-activations fill the whole space, as $W₁$ has rank $n₁$. An activation maps $ℝ$ "
+    "onto $(a, ∞)$, and $(c, ∞)$ onto $(σ(c), ∞)$. Step 1 carries this from layer to layer.",
+    OnExample(orthants_throughout),
+)
+unbounded.step(
+    "Every decision region is open and path-connected.",
+    "The network is continuous. Its activations are injective, so Theorem A applies.",
+    InCoq("open_and_connected", "LP-21"),
+    uses=["LP-A"],
+)
+
+
+bounded = Theorem(
+    "LP-24ii",
+    "Pyramids that select and rescale, with sigmoid or tanh, have connected regions",
+    paper=LP,
+    label="Theorem 24(ii)",
+    standing=Standing.FAULTY,
+    uses=("LP-17", "LP-20", "LP-23"),
+    erratum=Erratum(
+        "The proof ends with Corollary 20, which is false. The condition on $U$ is printed with "
+        "an empty range of indices, and the formula printed for tanh is that of $−tanh$.",
+        "Apply $U$ to the sides of the previous layer's box that lie outside the block. Every "
+        "hidden image is then an open box, so Theorem A (LP-A) applies.",
+    ),
+    certifies=Fact.CONNECTED_REGIONS,
+    statement=_OPENING + "Let each activation be bounded, as sigmoid and tanh are. Suppose that "
+    "$UΔu ≤ 0$, where $U = VW²$ and $Δu$ lists the sides, along the columns of $W²$, of the box "
+    "that the layer receives. Then every decision region is open and path-connected."
+    + _RECONSTRUCTED,
+)
+
+
 def bounded_activations(network: MLP) -> Verdict:
     """Every hidden activation is continuous, strictly increasing and bounded."""
     return shared.each_hidden_activation(
@@ -75,21 +155,8 @@ def bounded_activations(network: MLP) -> Verdict:
     )
 
 
-def nonnegative_weights(network: MLP) -> Verdict:
-    """W ≥ 0 from the second layer on."""
-    return shared.each_layer(
-        _later_layers(network),
-        lambda layer: as_verdict(bool(signs(layer.W).min() >= 0), "W has a negative entry"),
-    )
-
-
-def nonnegative_inverse(network: MLP, budget: Budget | None = None) -> Verdict:
-    """From the second layer on, if W has invertible square blocks, one has an inverse V ≥ 0."""
-    return shared.have_nonnegative_inverses(_later_layers(network), budget)
-
-
 def no_spare_columns(network: MLP) -> Verdict:
-    """From the second layer on, W is zero outside its block: it selects and rescales (UΔu ≤ 0)."""
+    """From the second layer on, $W$ is zero outside its block, which is what $UΔu ≤ 0$ says."""
 
     def test(layer: Layer) -> Verdict:
         terms = np.count_nonzero(signs(layer.W), axis=1)
@@ -101,34 +168,63 @@ def no_spare_columns(network: MLP) -> Verdict:
     return shared.each_layer(_later_layers(network), test)
 
 
-for _theorem, _activations in (unbounded, half_bounded_activations), (bounded, bounded_activations):
-    _theorem.setting(shared.classifier)
-    _theorem.assume(conditions.whole_space)
-    _theorem.assume(shared.pyramid)
-    _theorem.assume(_activations)
-    _theorem.assume(nonnegative_weights)
-    _theorem.assume(shared.full_rank)
-    _theorem.assume(nonnegative_inverse)
-    _theorem.conclude(no_wall_separates)
-    _theorem.conclude(points_are_joined)
-    _theorem.conclude(shared.regions_are_connected)
-    _theorem.derive(shared.by_theorem_a)
+bounded.setting(shared.classifier)
+bounded.assume(conditions.whole_space)
+bounded.assume(shared.pyramid)
+bounded.assume(bounded_activations)
+bounded.assume(nonnegative_weights)
+bounded.assume(shared.full_rank)
+bounded.assume(nonnegative_inverse)
 bounded.assume(no_spare_columns)
-
-_IDENTITY, _SPARE = Matrix.identity(2), [[1, 0, 3], [0, 1, 3]]
-
-
-@unbounded.example
-def orthants_throughout() -> Iterator[Step]:
-    """A 3-3-2-2 softplus network with a spare column."""
-    network = MLP.of([Matrix.identity(3), _SPARE, _IDENTITY], activation="softplus")
-    yield Step("the first two columns are a monomial block", nonnegative_inverse(network), network)
-    yield from shared.by_theorem_a(network)
+bounded.conclude(no_wall_separates)
+bounded.conclude(points_are_joined)
+bounded.conclude(shared.regions_are_connected)
+bounded.derive(shared.by_theorem_a)
 
 
 @bounded.example
 def boxes_throughout() -> Iterator[Step]:
-    """A 3-3-2-2 tanh network whose second layer selects and rescales."""
-    network = MLP.of([Matrix.identity(3), [[0, 0, 2], [3, 0, 0]], _IDENTITY], activation="tanh")
-    yield Step("each later neuron selects one input", no_spare_columns(network), network)
+    """The second layer selects and rescales."""
+    network = shared.example_mlp("LP-24ii")
+    yield Step.given("A 3-3-2-2 network:", network)
+    yield Step("Each later neuron reads one input.", no_spare_columns(network))
     yield from shared.by_theorem_a(network)
+
+
+@bounded.example
+def the_sign_of_tanh() -> Iterator[Step]:
+    """The formula for tanh in Section 2.2 has the wrong sign."""
+    t = sympy.Symbol("t", real=True)
+    printed = (sympy.exp(-t) - sympy.exp(t)) / (sympy.exp(-t) + sympy.exp(t))
+    yield Step(
+        "$(e^{−t} − eᵗ)/(e^{−t} + eᵗ) = −tanh t$, which decreases.",
+        decide.equal(printed, -sympy.tanh(t)),
+        printed="This fraction is $tanh t$.",
+        erratum=True,
+    )
+
+
+bounded.step(
+    "In a later hidden layer, each row of $W¹$ has one non-zero entry, in a column of its own.",
+    "If the entry $(k, j)$ of $W¹$ is positive, then $VW¹ = I$ forces $V_{ik} = 0$ for all "
+    "$i ≠ j$, as no term is negative. Two positive entries in row $k$ would make column $k$ of "
+    "$V$ zero. And as $W¹$ is invertible, it has no zero row or column.",
+)
+bounded.step(
+    "If such a layer receives an open box, its pre-activations form an open box.",
+    "The sides $Δu$ are positive and $U = VW² ≥ 0$, so $UΔu ≤ 0$ gives $U = 0$ and $W² = W¹U = 0$. "
+    "By step 1, each neuron then rescales and shifts a coordinate of its own.",
+)
+bounded.step(
+    "The image of every hidden layer is an open box, and so convex.",
+    "The first pre-activations fill the whole space, as $W₁$ has rank $n₁$. An activation maps "
+    "each open interval, $ℝ$ too, onto a bounded open interval. Step 2 carries this from layer to "
+    "layer.",
+    OnExample(boxes_throughout),
+)
+bounded.step(
+    "Every decision region is open and path-connected.",
+    "The network is continuous. Its activations are injective, so Theorem A applies.",
+    InCoq("open_and_connected", "LP-21"),
+    uses=["LP-A"],
+)

@@ -1,16 +1,15 @@
-"""One ReLU layer of full rank, no wider than the input, gives connected decision regions.
+"""One narrow ReLU layer of full rank has connected regions.
 
-The network is on all of Rᵈ, and its output layer is arbitrary. Each hypothesis is necessary.
+Let a network on $ℝᵈ$ have one hidden layer, of $n₁ ≤ d$ ReLU neurons, whose matrix $W₁$ has full
+rank. Then every decision region is open and path-connected, whatever the output layer.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from symmorse import LP, MLP, Erratum, Fact, Standing, Step, Theorem, Verdict, conditions
-from symmorse.networks import RELU
-from symmorse.regions.images import hidden_layers
-from symmorse.verdict import as_verdict
+from symmorse import LP, MLP, Fact, InCoq, Standing, Step, Theorem, Verdict, as_verdict, conditions
+from symmorse.regions import hidden_layers
 from theorems.connectivity import classifier_conditions as shared
 
 theorem = Theorem(
@@ -18,12 +17,8 @@ theorem = Theorem(
     "One narrow ReLU layer of full rank has connected regions",
     paper=LP,
     label="Theorem 30",
-    standing=Standing.FAULTY,
+    standing=Standing.HOLDS,
     uses=("LP-28",),
-    erratum=Erratum(
-        "The proof rests on Theorem 28, whose printed proof uses the false Lemma 12.",
-        "The pre-activations fill the whole space, which ReLU keeps, so Theorem A applies.",
-    ),
     certifies=Fact.CONNECTED_REGIONS,
 )
 theorem.setting(shared.classifier)
@@ -43,10 +38,26 @@ theorem.assume(shared.full_rank)
 theorem.conclude(shared.regions_are_connected)
 theorem.derive(shared.by_theorem_a)
 
+theorem.step(
+    "The pre-activations fill the whole space: $A₁ = ℝ^{n₁}$.",
+    "$W₁$ has rank $n₁$.",
+    InCoq("affine_onto"),
+)
+theorem.step(
+    "Every decision region is open and path-connected.",
+    "The network is continuous. The set $A₁$ is convex and contains $ReLU(A₁)$, so Theorem 28 "
+    "applies.",
+    InCoq("one_narrow_relu_layer_has_connected_regions"),
+    uses=["LP-28"],
+)
+
 
 @theorem.example
 def ties_split_nothing() -> Iterator[Step]:
-    """The outputs ReLU(x₁) and ReLU(x₂) tie on a whole quadrant."""
-    network = MLP.of([[[1, 0], [0, 1]]] * 2, activation=RELU)
+    """Ties split nothing."""
+    network = shared.example_mlp("LP-30")
+    yield Step.given("The outputs $ReLU(x₁)$ and $ReLU(x₂)$ tie on a whole quadrant.", network)
     yield from shared.by_theorem_a(network)
-    yield Step("each class is one piece", shared.has_components(network, 1, 1), network)
+    yield Step(
+        "An exact count finds each class in one piece.", shared.has_components(network, 1, 1)
+    )

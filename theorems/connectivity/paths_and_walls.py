@@ -2,16 +2,28 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 
 from flint import arb
 
-from symmorse import MLP, Budget, Evidence, Layer, Vector, Verdict, decide, regions, undecided
+from symmorse import (
+    MLP,
+    Budget,
+    Evidence,
+    Layer,
+    Vector,
+    Verdict,
+    decide,
+    path,
+    refuted,
+    regions,
+    undecided,
+)
 from symmorse.enclosure import values_at
 from symmorse.exact import ball, fraction, maximize
-from symmorse.regions.images import LINE, Interval, Product, activation_bounds, affine_bounds
-from symmorse.verdict import refuted
+from symmorse.regions import Extent, activation_bounds, affine_bounds, domain_extents
 
 PATH_STEPS = 5000
 
@@ -41,16 +53,14 @@ def _shared_label(network: MLP, u: Vector, v: Vector) -> int | None:
 
 
 def points_are_joined(network: MLP, u: Vector, v: Vector) -> Verdict:
-    """The points u and v of one class are joined inside it."""
-    from symmorse.regions.paths import find_path
-
+    """The points $u$ and $v$ of one class are joined inside it."""
     if _shared_label(network, u, v) is None:
         return undecided("the points are not proved to share a class")
-    return find_path(network, u, v, Budget(steps=PATH_STEPS)).verdict
+    return path(network, u, v, timeout=Budget(steps=PATH_STEPS)).verdict
 
 
 def no_wall_separates(network: MLP, u: Vector, v: Vector, wall: Wall) -> Verdict:
-    """The points u and v of one class are joined inside it, across the given wall."""
+    """The points $u$ and $v$ of one class are joined inside it, across the given wall."""
     label = _shared_label(network, u, v)
     monotone = decide.all(sigma.is_injective() for sigma in network.activations)
     if label is None or not monotone.is_proved:
@@ -60,9 +70,7 @@ def no_wall_separates(network: MLP, u: Vector, v: Vector, wall: Wall) -> Verdict
     side = Layer([wall.normal], [-wall.level]).after(last)
     (at_u,), (at_v,) = (values_at(MLP([*front, side]), x) for x in (u, v))
 
-    product: Product = (LINE,) * network.inputs
-    if network.domain is not None:
-        product = tuple(Interval(ball(low), ball(high)) for low, high in network.domain.sides)
+    product = domain_extents(network)
     for number, layer in enumerate(layers, 1):
         on_wall = number == wall.layer
         before = _bounds_on_wall(layer, product, side) if on_wall else affine_bounds(layer, product)
@@ -73,7 +81,7 @@ def no_wall_separates(network: MLP, u: Vector, v: Vector, wall: Wall) -> Verdict
     return undecided("the wall is not proved to part them")
 
 
-def _bounds_on_wall(layer: Layer, product: Product, side: Layer) -> Product:
+def _bounds_on_wall(layer: Layer, product: tuple[Extent, ...], side: Layer) -> tuple[Extent, ...]:
     """Bounds on the pre-activations over the points of the product at which `side` is zero."""
     faces: list[list[Fraction | int]] = [
         [*(sign * (j == k) for k in range(layer.inputs)), fraction((-sign * end).upper())]
@@ -84,7 +92,6 @@ def _bounds_on_wall(layer: Layer, product: Product, side: Layer) -> Product:
 
     def end(row: Vector, sign: int) -> arb | float:
         best = maximize([sign * entry for entry in row], faces, side.W.beside(side.b).rows)
-        unbounded = LINE.upper if sign > 0 else LINE.lower
-        return unbounded if best is None or best.value is None else ball(sign * best.value)
+        return sign * math.inf if best is None or best.value is None else ball(sign * best.value)
 
-    return tuple(Interval(end(row, -1), end(row, 1)) for row in layer.W.beside(layer.b).rows)
+    return tuple(Extent(end(row, -1), end(row, 1)) for row in layer.W.beside(layer.b).rows)

@@ -74,8 +74,8 @@ FAULTS = [
     Fault(
         "the pyramid theorems hold on a box",
         f"{THEOREMS}/bijective_pyramids_have_connected_regions.py",
-        "(conditions.whole_space, shared.pyramid,",
-        "(shared.pyramid,",
+        "bijective.assume(conditions.whole_space)",
+        "",
         f"{CERTIFYING} stored_case",
     ),
     Fault(
