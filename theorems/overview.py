@@ -1,7 +1,9 @@
-"""Which classes each kind of architecture allows.
+"""The classes that each architecture allows.
 
-Each cell names the theorems that fill it and has an example of every class that they allow. MLPs
-are taken to have matrices of full rank.
+Let MLPs have matrices of full rank and $C²$ activations with $σ′ ≠ 0$, and let neural ODEs have
+$C²$ fields. Non-augmented networks of either kind are of class C1. Augmented ones are of class C1
+or C2 for almost all weights. An MLP with a bottleneck can be of any class, and a degenerate neural
+ODE is of class C1 or C3.
 """
 
 from __future__ import annotations
@@ -15,14 +17,15 @@ from symmorse import (
     Budget,
     Network,
     NeuralODE,
+    OnExample,
     Standing,
     Step,
     Theorem,
     architecture,
     conditions,
+    example,
     morse,
 )
-from theorems.bottleneck.every_class_occurs import narrowing, widening
 from theorems.mlp.surgery import STEPS_PER_CASE, one_block
 
 
@@ -62,7 +65,7 @@ TABLE = [
             {
                 "C1": ("tanh x + tanh 2x", lambda: _sum([1, 1], "tanh")),
                 "C2": ("2 softplus(x) − softplus(2x)", lambda: _sum([2, -1], "softplus")),
-                "C3": ("tanh 2x − 2 tanh x, an exception", lambda: _sum([-2, 1], "tanh")),
+                "C3": ("tanh 2x − 2 tanh x, an exception", lambda: example("KK-3.22")),
             },
         ),
         Cell(
@@ -80,9 +83,12 @@ TABLE = [
             "bottleneck",
             ("KK-3.25a", "KK-3.25b", "KK-3.25c", "KK-3.25d"),
             {
-                "C1": ("Example 3.26(a)", lambda: narrowing([1, 1], [1, 1])),
-                "C2": ("Example 3.26(c)", lambda: widening(-2, 1, "softplus", [1, -1], "softplus")),
-                "C3": ("Example 3.26(b)", lambda: narrowing([1, 0], [0, 1])),
+                "C1": ("Example 3.26(a)", lambda: example("KK-3.26a")),
+                "C2": (
+                    "Example 3.26(c), α = −2",
+                    lambda: example("KK-3.26c").substitute({"alpha": -2}),
+                ),
+                "C3": ("Example 3.26(b)", lambda: example("KK-3.26b")),
             },
         ),
         Cell(
@@ -116,4 +122,29 @@ def every_cell() -> Iterator[Step]:
             if isinstance(network, MLP):
                 verdict &= conditions.full_rank(network)
             family = "MLP" if isinstance(network, MLP) else "neural ODE"
-            yield Step(f"{cell.kind} {family} ({', '.join(cell.by)}), {name}: {text}", verdict)
+            yield Step.given(f"{cell.kind.capitalize()} {family}: {text}.", network)
+            yield Step(f"It is of this kind, and of class {name}.", verdict)
+
+
+theorem.step(
+    "Non-augmented MLPs and neural ODEs are of class C1.",
+    "Their gradient is a monotone product of matrices of full rank.",
+    uses=["KK-3.16", "KK-4.11"],
+)
+theorem.step(
+    "Augmented ones are of class C1 or C2 for almost all weights.",
+    "The derivative of their gradient by the weights is onto, so Sard's theorem applies.",
+    uses=["KK-3.22", "KK-4.14"],
+)
+theorem.step(
+    "A degenerate neural ODE is of class C1 or C3.",
+    "Its Hessian is singular at every critical point.",
+    uses=["KK-4.17"],
+)
+theorem.step(
+    "Every class that the table allows occurs. In particular, MLPs with a bottleneck are of all "
+    "three.",
+    "`symmorse reproduce KK-Table-1` decides one example of each.",
+    OnExample(every_cell),
+    uses=["KK-3.26a", "KK-3.26b", "KK-3.26c"],
+)

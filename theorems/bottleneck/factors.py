@@ -5,11 +5,11 @@ Zₗ is the gradient of the later layers at the value of layer l, and Yₗ the J
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
 from operator import matmul
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from symmorse import (
     MLP,
@@ -19,6 +19,7 @@ from symmorse import (
     Matrix,
     Vector,
     Verdict,
+    calculus,
     morse,
     proved,
     refuted,
@@ -54,13 +55,24 @@ def halves(network: MLP, split: int) -> tuple[MLP, MLP]:
 
 
 def symbolic_factors(network: MLP, split: int) -> tuple[sympy.Matrix, sympy.Matrix]:
-    """Z and Y, with the symbol s2_1 for the slope of the first neuron of block 2."""
-    factors = []
-    for k, layer in enumerate(chain(network)):
-        slopes = sympy.symbols(f"s{k // 2 + 1}_1:{layer.outputs + 1}", real=True)
-        W = layer.W.to_sympy()
-        factors.append(sympy.diag(*slopes) * W if layer.activations else W)
-    return reduce(matmul, reversed(factors[split:])), reduce(matmul, reversed(factors[:split]))
+    """Z and Y, with the symbol σ′(a₂₁) for the slope of the first neuron of block 2."""
+    factors = [factor for _, factor in calculus.gradient_product(MLP(chain(network))).factors]
+    early = len(calculus.gradient_product(halves(network, split)[0]).factors)
+    return reduce(matmul, factors[:-early]), reduce(matmul, factors[-early:])
+
+
+def slopes_at(network: MLP, x: Sequence[Any]) -> dict[Any, Any]:
+    """What each symbol for a slope stands for."""
+    factors = reversed(calculus.gradient_product(MLP(chain(network))).factors)
+    diagonals = (factor.diagonal() for name, factor in factors if name.startswith("Ψ"))
+    meaning, h = {}, sympy.Matrix(x)
+    for inner, outer in network.blocks:
+        if not inner.is_affine:
+            a = inner.W.to_sympy() * h + inner.b.to_sympy()
+            neurons = zip(next(diagonals), inner.sigmas, a, strict=True)
+            meaning |= {symbol: sigma.derivative(t) for symbol, sigma, t in neurons}
+        h = MLP([inner, outer]).formula(h)
+    return meaning
 
 
 def z_is_zero_at(network: MLP, split: int, x: Vector) -> Verdict:

@@ -7,11 +7,22 @@ persists under every small change of the weights does: a neighbourhood has posit
 from __future__ import annotations
 
 from fractions import Fraction
+from random import Random
 
-from symmorse import MLP, Budget, Evidence, Vector, Verdict, morse, refuted, undecided
+from symmorse import (
+    MLP,
+    Budget,
+    Evidence,
+    Layer,
+    Matrix,
+    Vector,
+    Verdict,
+    morse,
+    refuted,
+    undecided,
+)
 from symmorse.enclosure import jet_at, values_at
 from theorems.bottleneck.factors import halves, passes_a_critical_point, z_is_zero_at
-from theorems.mlp.nondegenerate_critical_points_persist import shaken
 from theorems.mlp.surgery import is_of_class
 
 NUDGE = Fraction(1, 1024)
@@ -37,8 +48,18 @@ def _persists(layer: int) -> Verdict:
     )
 
 
+def _nudged(network: MLP) -> MLP:
+    """Each weight and bias moves up or down by `NUDGE`."""
+    random = Random(0)
+
+    def moved(matrix: Matrix) -> Matrix:
+        return Matrix([[w + random.choice([-NUDGE, NUDGE]) for w in row] for row in matrix.rows])
+
+    return network.with_layers(Layer(moved(k.W), moved(k.b), k.activations) for k in network.layers)
+
+
 def _is_close_to_morse(network: MLP, budget: Budget | None) -> Verdict:
-    for candidate, place in (network, "as it is"), (shaken(network, NUDGE, 0), "slightly moved"):
+    for candidate, place in (network, "as it is"), (_nudged(network), "slightly moved"):
         verdict = is_of_class(candidate, "C1", "C2", budget=budget and budget.share(0.5))
         if not verdict.is_refuted:
             return verdict.at(place)
@@ -57,9 +78,9 @@ def almost_surely_morse(network: MLP, budget: Budget | None = None) -> Verdict:
 
 
 def almost_surely_morse_near(network: MLP, x: Vector, budget: Budget | None = None) -> Verdict:
-    """On a small box about x the network is Morse, or becomes so when its weights move by 1/1024.
+    """Near $x$ the network is Morse, or becomes so when its weights move by 1/1024.
 
-    It is refuted only if x is a degenerate critical point that all nearby networks have too.
+    It is refuted only if $x$ is a degenerate critical point that all nearby networks have too.
     """
     for layer in _single_neurons(network):
         head, tail = halves(network, layer)

@@ -1,7 +1,7 @@
 """An MLP is as smooth as its activations.
 
-If every activation is Cᵏ, so is the network. Tanh, the sigmoid and softplus are analytic, ELU is
-only C¹, and ReLU and leaky ReLU are only continuous.
+If every activation is $Cᵏ$, so is the network. Tanh, the sigmoid and softplus are analytic, ELU is
+only $C¹$, and ReLU and leaky ReLU are only continuous.
 """
 
 from __future__ import annotations
@@ -42,13 +42,13 @@ theorem.setting(conditions.scalar_output)
 
 @theorem.assume
 def smooth_activations(network: MLP, order: int) -> Verdict:
-    """Each activation is Cᵏ, where k is the order."""
+    """Each activation is $Cᵏ$, where $k$ is the order."""
     return conditions.each_activation(network, lambda sigma: sigma.is_smooth(order))
 
 
 @theorem.conclude
 def smooth_at(network: MLP, order: int, x: Vector) -> Verdict:
-    """Near x, Φ has continuous derivatives up to that order."""
+    """Near $x$, $Φ$ has continuous derivatives up to that order."""
     jet = jet_at(network, [ball(t) + arb(0, 2**-100) for t in x])
     derivatives = [[jet.value], jet.gradient, jet.hessian.entries()][: order + 1]
     if order <= 2 and all(entry.is_finite() for entries in derivatives for entry in entries):
@@ -66,14 +66,22 @@ def smooth_at(network: MLP, order: int, x: Vector) -> Verdict:
     )
 
 
+theorem.step(
+    "Each block $h ↦ W̃σ(Wh + b) + b̃$ is $Cᵏ$, and so is $Φ$.",
+    "Affine maps are smooth, $σ$ applies a $Cᵏ$ function to each coordinate, and by the chain "
+    "rule a composition of $Cᵏ$ maps is $Cᵏ$.",
+)
+
+
 @theorem.example
 def at_a_kink() -> Iterator[Step]:
-    """One neuron at 0."""
+    """The network need be no smoother."""
     for name, order in [("leaky_relu", 0), ("elu", 1)]:
         network = MLP.of([[[1]], [[1]]], activation=name)
         x = centre(network)
+        yield Step.given("One neuron:", network)
         verdict = smooth_at(network, order, x) & ~smooth_at(network, order + 1, x)
-        yield Step(f"{name} gives C^{order} and no more", verdict)
+        yield Step(f"At 0 it is $C^{order}$ and not $C^{order + 1}$.", verdict)
 
 
 @theorem.unpack

@@ -1,7 +1,7 @@
-"""The gradient of an MLP is a product of its matrices and of diagonal matrices of slopes.
+"""The gradient is a matrix product.
 
-If the activations are C¹, then ∇Φ(x)ᵀ = W̃_L Ψ_L W_L ⋯ W̃₁ Ψ₁ W₁, where Ψₗ is the diagonal matrix
-of the slopes σ′ at the pre-activations of block l.
+If the activations of a scalar MLP are $C¹$, then $∇Φ(x)ᵀ = W̃_L Ψ_L W_L ⋯ W̃₁ Ψ₁ W₁$, where $Ψ_l$ is
+the diagonal matrix of the slopes $σ′$ at the pre-activations $a_l$ of block $l$.
 """
 
 from __future__ import annotations
@@ -14,10 +14,13 @@ from symmorse import (
     KK,
     MLP,
     Activation,
+    InCoq,
     Standing,
     Step,
+    Symbolically,
     Theorem,
     Verdict,
+    calculus,
     conditions,
     decide,
     refuted,
@@ -71,7 +74,7 @@ def _function(name: str) -> Any:
 
 @theorem.conclude
 def equals_the_derivative(network: MLP) -> Verdict:
-    """Φ is differentiable, and differentiating its formula gives that product."""
+    """$Φ$ is differentiable, and differentiating its formula gives that product."""
     if len(network.layers) == 2 and network.layer_widths[:2] == (1, 1):
         # One neuron passes its kink on, unless a weight hides it.
         is_visible = not any(layer.W.is_zero for layer in network.layers)
@@ -87,8 +90,27 @@ def equals_the_derivative(network: MLP) -> Verdict:
     return decide.equal(value.jacobian(x), product)
 
 
-@theorem.derive
-def by_the_chain_rule() -> Iterator[Step]:
-    """A 2-2-2-1 network with symbolic weights."""
+def two_blocks() -> Iterator[Step]:
+    """Two blocks, the first with $W̃₁ = I$."""
     network = MLP.symbolic([2, 2, 2, 1])
-    yield Step("the product is the derivative of the formula", equals_the_derivative(network))
+    yield Step.given("The network:", network)
+    yield Step(
+        "For any activation $σ$ in place of $tanh$, the derivative of the formula is the product "
+        "of these matrices. Here $a_{li}$ is entry $i$ of $a_l$.",
+        equals_the_derivative(network),
+        dict(calculus.gradient_product(network).factors),
+    )
+
+
+theorem.step(
+    "Block $l$ has the Jacobian $W̃_l Ψ_l W_l$.",
+    "It is an affine map with matrix $W_l$, then $σ$ in each coordinate, then an affine map with "
+    "matrix $W̃_l$.",
+    InCoq("backpropagation", "KK-3.16"),
+)
+theorem.step(
+    "$∇Φ(x)ᵀ$ is the product of these Jacobians, with the last block on the left.",
+    "$Φ$ is the composition of its blocks, which are $C¹$, so the chain rule applies.",
+    Symbolically("widths 2-2-2-1", two_blocks),
+    uses=["KK-3.1"],
+)

@@ -24,10 +24,11 @@ from symmorse import (
     Verdict,
     conditions,
     decide,
+    example,
     morse,
 )
 from symmorse.lazy import sympy
-from theorems.mlp.gradient_is_a_matrix_product import jacobian_product
+from theorems.mlp.surgery import with_outer_symbols
 
 theorem = Theorem(
     "KK-3.16",
@@ -46,7 +47,7 @@ theorem.assume(conditions.regular_activations)
 
 @theorem.conclude
 def gradient_is_not_zero(network: MLP, x: Vector) -> Verdict:
-    """The gradient at x is not zero."""
+    """The gradient at $x$ is not zero."""
     return ~morse.is_critical(network, x)
 
 
@@ -94,33 +95,42 @@ theorem.step(
 )
 
 
-example = Theorem(
+three_two_one = Theorem(
     "KK-3.17",
     "A 3-2-1 network of full rank has no critical point",
     paper=KK,
     label="Example 3.17",
     standing=Standing.HOLDS,
     uses=("KK-3.15", "KK-3.16"),
-    statement="The gradient of a 3-2-1 network is a combination of the two rows of W₁. It vanishes "
-    "only if those rows are dependent or W̃₁ is zero.",
+    statement="The gradient of a 3-2-1 network with $σ′ ≠ 0$ is a combination of the two rows of "
+    "$W₁$. It vanishes only if those rows are dependent or $W̃₁$ is zero.",
 )
 
 
-@example.example
-def three_two_one() -> Iterator[Step]:
-    """Symbolic weights, with softplus."""
-    network, x = MLP.symbolic([3, 2, 1], "softplus"), sympy.symbols("x1:4", real=True)
-    inner, outer = network.layers
-    W, a = inner.W.to_sympy(), inner.W.to_sympy() * sympy.Matrix(x) + inner.b.to_sympy()
-    c = [outer.W.to_sympy()[i] * inner.sigmas[i].derivative(a[i]) for i in range(2)]
-    gradient = jacobian_product(network, x)
+def combination_of_rows() -> Iterator[Step]:
+    """The gradient."""
+    network, x = with_outer_symbols(example("KK-3.17")), sympy.symbols("x1:4", real=True)
+    yield Step.given("The activation is free. We take softplus.", network, figure="Figure 3.6")
+    W, outer = (matrix.to_sympy() for matrix in network.weights)
+    slopes = sympy.symbols("σ′₁ σ′₂")
+    gradient = outer[0] * slopes[0] * W[0, :] + outer[1] * slopes[1] * W[1, :]
+    a = W * sympy.Matrix(x) + network.layers[0].b.to_sympy()
+    meaning = dict(zip(slopes, map(network.activations[0].derivative, a), strict=True))
     yield Step(
-        "∇Φ = c₁w₁ + c₂w₂ for the rows wᵢ of W₁, with cᵢ = w̃ᵢσ′(aᵢ)",
-        decide.equal(network.formula(x).jacobian(x), c[0] * W[0, :] + c[1] * W[1, :]),
-        gradient.T,
+        "With $σ′_i$ for the slope of neuron $i$ and $r_i$ for row $i$ of $W₁$, the gradient is "
+        "$w̃₁σ′₁r₁ + w̃₂σ′₂r₂$.",
+        decide.equal(network.formula(x).jacobian(x), gradient.xreplace(meaning)),
+        {"∇Φ": gradient.T},
     )
-    normal = W[0, :].cross(W[1, :])
-    yield Step(
-        "∇Φ × w₂ = c₁ w₁ × w₂ and w₁ × ∇Φ = c₂ w₁ × w₂, so ∇Φ = 0 forces c = 0 or dependent rows",
-        decide.equal([gradient.cross(W[1, :]), W[0, :].cross(gradient)], [k * normal for k in c]),
-    )
+
+
+three_two_one.step(
+    "$∇Φᵀ = w̃₁σ′₁r₁ + w̃₂σ′₂r₂$, where $r₁$ and $r₂$ are the rows of $W₁$, and $W̃₁ = (w̃₁, w̃₂)$.",
+    "This is $W̃₁Ψ₁W₁$, written out.",
+    Symbolically("softplus", combination_of_rows),
+    uses=["KK-3.15"],
+)
+three_two_one.step(
+    "If it vanishes and the rows are independent, then $W̃₁ = 0$.",
+    "Both coefficients $w̃_iσ′_i$ are then zero, and the slopes are not.",
+)

@@ -1,8 +1,10 @@
-"""If the mixed second derivatives have full rank, almost every member of a family is Morse.
+"""Onto mixed derivatives make almost every member Morse.
 
-Let Λ(x, v) be smooth on open sets of inputs x ∈ Rⁿ and parameters v. If ∂²Λ/∂v∂x has rank n
-everywhere, then Λ(·, v) is a Morse function for almost all v. This follows from Sard's theorem,
-and says nothing about any one v. A case is about the neighbourhood of one point.
+Let $Λ(x, v)$ be $C²$ on open sets of inputs $x ∈ ℝⁿ$ and parameters $v ∈ ℝᵖ$. If $∂²Λ/∂v∂x$ has
+rank $n$ everywhere, then $Λ(·, v)$ is a Morse function for almost all $v$. This says nothing about
+any one $v$.
+
+In a case, $Λ$ is a network as a function of its weights and biases, near one point.
 """
 
 from __future__ import annotations
@@ -19,8 +21,10 @@ from symmorse import (
     Evidence,
     Layer,
     Matrix,
+    OnExample,
     Standing,
     Step,
+    Symbolically,
     Theorem,
     Vector,
     Verdict,
@@ -30,9 +34,8 @@ from symmorse import (
     refuted,
     undecided,
 )
-from symmorse.enclosure import PRECISIONS, jacobian_at, jet_at, values_at
+from symmorse.enclosure import PRECISIONS, jacobian_at, jet_at, values_at, working_precision
 from symmorse.lazy import sympy
-from symmorse.runtime import working_precision
 from theorems.bottleneck.factors import z_is_zero_at
 from theorems.mlp.almost_all_weights import almost_surely_morse_near
 from theorems.mlp.surgery import centre, chain, is_of_class
@@ -67,7 +70,7 @@ def _mixed_derivative(network: MLP, x: Vector, precision: int) -> arb_mat:
 
 @theorem.assume
 def rank_condition(network: MLP, x: Vector) -> Verdict:
-    """At x, the derivative of ∇Φ by the weights and biases has rank n."""
+    """At $x$, the derivative of $∇Φ$ by the weights and biases has rank $n$."""
     for precision in PRECISIONS[:2]:
         with working_precision(precision):
             mixed = _mixed_derivative(network, x, precision)
@@ -85,18 +88,21 @@ def rank_condition(network: MLP, x: Vector) -> Verdict:
 theorem.conclude(almost_surely_morse_near)
 
 
-@theorem.derive
-def one_layer_can_suffice() -> Iterator[Step]:
-    """A 2-2-1 network, and the weights and bias of its first neuron."""
-    network, x = MLP.symbolic([2, 2, 1]), sympy.symbols("x1:3", real=True)
-    value, first = network.formula(x), network.layers[0]
-    gradient, W, b = value.jacobian(x).T, first.W.to_sympy(), first.b.to_sympy()
-    columns = [gradient.diff(W[0, j]) - x[j] * gradient.diff(b[0]) for j in range(2)]
-    yield Step(
-        "∂∇Φ/∂wⱼ − xⱼ ∂∇Φ/∂b = (∂Φ/∂b) eⱼ, so the rank is n wherever ∂Φ/∂b ≠ 0",
-        decide.equal(sympy.Matrix.hstack(*columns), value.diff(b[0])[0] * sympy.eye(2)),
-        value.diff(b[0])[0],
-    )
+theorem.step(
+    "The pairs $(x, v)$ with $∇_xΛ = 0$ form a $C¹$ manifold $M$ of dimension $p$.",
+    "The derivative of $∇_xΛ$ is $(H, D)$, with the Hessian $H$ and $D = ∂²Λ/∂v∂x$. It is onto "
+    "because $D$ is, so the implicit function theorem applies.",
+)
+theorem.step(
+    "If $x$ is a degenerate critical point for $v$, then $v$ is a critical value of the "
+    "projection from $M$ to $ℝᵖ$.",
+    "A non-zero $ξ$ with $Hξ = 0$ gives a tangent vector $(ξ, 0)$ of $M$, which the projection "
+    "sends to zero.",
+)
+theorem.step(
+    "Such $v$ form a null set.",
+    "Sard's theorem holds for $C¹$ maps between manifolds of the same dimension.",
+)
 
 
 @theorem.unpack
@@ -104,37 +110,55 @@ def at_a_point(network: MLP, x: Vector | None = None) -> Iterator[Case]:
     yield {"x": x or centre(network)}
 
 
-example = Theorem(
+parabolas = Theorem(
     "KK-3.21",
     "v₁x² + v₂x is Morse unless v = 0",
     paper=KK,
     label="Example 3.21",
     standing=Standing.HOLDS,
     uses=("KK-3.20",),
-    statement="The family v₁x² + v₂x meets the rank condition, and its only member that is not "
-    "Morse is zero.",
+    statement="The family $Λ(x, v) = v₁x² + v₂x$ meets the rank condition of Lemma 3.20, and its "
+    "only member that is not Morse is zero.",
 )
 
 
-@example.assume
+@parabolas.assume
 def nonzero(v: Vector) -> bool:
-    """v is not zero."""
+    """$v$ is not zero."""
     return any(v)
 
 
-@example.conclude
+@parabolas.conclude
 def is_morse(v: Vector) -> Verdict:
-    """v₁x² + v₂x is of class C1 or C2."""
+    """$v₁x² + v₂x$ is of class C1 or C2."""
     network = MLP([Layer([[1], [1]], None, [{"expr": "t**2"}, "identity"]), Layer([v])])
     return is_of_class(network, "C1", "C2")
 
 
-@example.example
 def mixed_derivative() -> Iterator[Step]:
-    """The rank condition, and the three kinds of member."""
+    """The rank condition."""
     x, *v = sympy.symbols("x v1 v2")
-    mixed = sympy.Matrix([v[0] * x**2 + v[1] * x]).diff(x).jacobian(v)
-    yield Step("∂²Λ/∂v∂x has rank 1", decide.equal(mixed, [2 * x, 1]), mixed, printed="(2x, 1)")
+    value = v[0] * x**2 + v[1] * x
+    yield Step.given("The family:", {"Λ": value})
+    mixed = sympy.Matrix([value.diff(x)]).jacobian(v)
+    yield Step("This row has rank 1.", decide.equal(mixed, [2 * x, 1]), {"∂²Λ/∂v∂x": mixed})
+
+
+def three_members() -> Iterator[Step]:
+    """The three kinds of member."""
     zero, one = Fraction(0), Fraction(1)
-    yield Step("x² and x are Morse", is_morse((one, zero)) & is_morse((zero, one)))
-    yield Step("zero is not", ~is_morse((zero, zero)))
+    yield Step("$x²$ and $x$ are Morse.", is_morse((one, zero)) & is_morse((zero, one)))
+    yield Step("Zero is not.", ~is_morse((zero, zero)))
+
+
+parabolas.step(
+    "$∂²Λ/∂v∂x = (2x, 1)$ has rank 1.",
+    "Its second entry is not zero.",
+    Symbolically("all x and v", mixed_derivative),
+)
+parabolas.step(
+    "$Λ(·, v)$ is Morse exactly when $v ≠ 0$.",
+    "If $v₁ ≠ 0$, the second derivative $2v₁$ is not zero. If $v₁ = 0 ≠ v₂$, there is no critical "
+    "point. If $v = 0$, every point is a degenerate one.",
+    OnExample(three_members),
+)

@@ -1,8 +1,10 @@
-"""Redundant inputs keep class C1 and turn C2 into C3.
+"""Redundant inputs keep C1 and turn C2 into C3.
 
-Let Φ(x) = Φ̄(Ax), where A has full row rank and Φ̄ is C². Then x is critical for Φ exactly when Ax
-is critical for Φ̄. If A is square the class is the same; otherwise every critical point of Φ is
-degenerate. In a case, the network is Φ̄ on its whole space.
+Let $Φ(x) = Φ̄(Ax)$ on $X$, where $A$ has full row rank and $Φ̄$ is $C²$ on $A(X)$. Then $x$ is
+critical for $Φ$ exactly when $Ax$ is critical for $Φ̄$. If $A$ is square, both have the same class.
+Otherwise every critical point of $Φ$ is degenerate.
+
+In a case, the network is $Φ̄$, on its whole space.
 """
 
 from __future__ import annotations
@@ -16,19 +18,22 @@ from symmorse import (
     Case,
     Layer,
     Matrix,
+    OnExample,
     Standing,
     Step,
+    Symbolically,
     Theorem,
     Vector,
     Verdict,
     conditions,
     decide,
+    example,
     morse,
     normal_form,
     undecided,
 )
 from symmorse.lazy import sympy
-from theorems.mlp.surgery import classified, is_of_class, one_block
+from theorems.mlp.surgery import classified, is_of_class
 
 theorem = Theorem(
     "KK-3.13",
@@ -52,13 +57,13 @@ def _same(left: Verdict, right: Verdict | bool) -> Verdict:
 
 @theorem.assume
 def onto(A: Matrix) -> bool:
-    """A has full row rank."""
+    """$A$ has full row rank."""
     return A.rank() == A.shape[0]
 
 
 @theorem.conclude
 def point_transfers(network: MLP, A: Matrix, x: Vector) -> Verdict:
-    """x is critical just when Ax is, and degenerate just when Ax is or A is wide."""
+    """$x$ is critical just when $Ax$ is, and degenerate just when $Ax$ is or $A$ is wide."""
     whole, y, is_wide = composed(network, A), A @ x, A.shape[0] < A.shape[1]
     critical = _same(morse.is_critical(whole, x), morse.is_critical(network, y))
     return critical & _same(
@@ -68,7 +73,7 @@ def point_transfers(network: MLP, A: Matrix, x: Vector) -> Verdict:
 
 @theorem.conclude
 def class_transfers(network: MLP, A: Matrix, budget: Budget) -> Verdict:
-    """Φ has the class of Φ̄, except that a wide A turns C2 into C3."""
+    """$Φ$ has the class of $Φ̄$, except that a wide $A$ turns C2 into C3."""
     reduced = classified(network, budget.share(0.5))
     if reduced.morse_class is None:
         return undecided(reduced.verdict.reason)
@@ -78,16 +83,32 @@ def class_transfers(network: MLP, A: Matrix, budget: Budget) -> Verdict:
     )
 
 
-@theorem.derive
 def by_the_chain_rule() -> Iterator[Step]:
-    """One reduced input and two given ones."""
+    """Two inputs that act as one."""
     x, A = sympy.Matrix(sympy.symbols("x1:3")), sympy.Matrix([sympy.symbols("a1:3")])
+    yield Step.given("Let $Φ̄$ be any $C²$ function of one variable, and $Φ(x) = Φ̄(Ax)$.", {"A": A})
     y, reduced = sympy.Symbol("y"), sympy.Function("f")
     whole, slope, bend = (reduced(y).diff(y, k).subs(y, (A * x)[0]) for k in range(3))
     hessian = sympy.hessian(whole, x)
-    yield Step("∇Φ = Aᵀ∇Φ̄", decide.equal([whole.diff(t) for t in x], A.T * slope))
-    yield Step("the Hessian is AᵀH̄A", decide.equal(hessian, A.T * bend * A), A.T * A)
-    yield Step("which is singular", decide.equal(hessian.det(), 0))
+    yield Step("$∇Φ = Φ̄′Aᵀ$.", decide.equal([whole.diff(t) for t in x], A.T * slope))
+    yield Step("$H_Φ = Φ̄″AᵀA$.", decide.equal(hessian, A.T * bend * A), {"AᵀA": A.T * A})
+    yield Step("So $det H_Φ = 0$.", decide.equal(hessian.det(), 0))
+
+
+theorem.step(
+    "$∇Φ(x) = Aᵀ∇Φ̄(Ax)$, and $H_Φ(x) = AᵀH̄A$, where $H̄$ is the Hessian of $Φ̄$ at $Ax$.",
+    "This is the chain rule.",
+    Symbolically("two inputs reduced to one", by_the_chain_rule),
+)
+theorem.step(
+    "$x$ is critical for $Φ$ exactly when $Ax$ is critical for $Φ̄$. So both are of class C1, or "
+    "neither is.",
+    "$Aᵀ$ is injective, and every point of $A(X)$ is some $Ax$.",
+)
+theorem.step(
+    "If $A$ is square, $H_Φ(x)$ is singular exactly when $H̄$ is. Otherwise it is always singular.",
+    "A square $A$ is invertible. A wide $A$ has a kernel, which lies in that of $AᵀH̄A$.",
+)
 
 
 @theorem.unpack
@@ -96,28 +117,53 @@ def its_normal_form(network: MLP) -> Iterator[Case]:
         yield {"network": form.network.on(None), "A": form.coordinates}
 
 
-example = Theorem(
+critical_line = Theorem(
     "KK-3.14",
     "A critical line reduces to a maximum",
     paper=KK,
     label="Example 3.14",
     standing=Standing.HOLDS,
     uses=("KK-3.10", "KK-3.13"),
-    statement="With zero biases, 2 softplus(y) − softplus(2y) has one critical point, a maximum. "
-    "In the inputs y = x₁ + 2x₂ it becomes a line of degenerate ones.",
+    statement="With zero biases, the softplus network $Φ$ with $W₁ = (1, 2; 2, 4)$ and "
+    "$W̃₁ = (2, −1)$ has a line of degenerate critical points. Its normal form "
+    "$Φ̄(y) = 2 softplus(y) − softplus(2y)$, in $y = x₁ + 2x₂$, has one critical point, a "
+    "non-degenerate maximum.",
 )
 
 
-@example.example
+@critical_line.example
 def line_and_maximum() -> Iterator[Step]:
-    """W₁ = (1, 2; 2, 4) and W̃₁ = (2, −1)."""
-    reduced, A = MLP(one_block([1, 2], [0, 0], [2, -1], "softplus")), Matrix([[1, 2]])
-    y = sympy.Symbol("y", real=True)
-    value, e, form = reduced.formula([y])[0], sympy.exp(y), normal_form(composed(reduced, A))
+    """The network and its normal form."""
+    network, y = example("KK-3.14"), sympy.Symbol("y", real=True)
+    yield Step.given("$W₁$ has rank 1.", network)
+    form = normal_form(network)
+    assert form is not None
+    value, e = form.network.formula([y])[0], sympy.exp(y)
+    yield Step(
+        "$Φ(x) = Φ̄(x₁ + 2x₂)$.",
+        composed(form.network, Matrix([[1, 2]])) == network,
+        {"Φ̄(y)": value},
+    )
     slope = 2 * e * (1 - e) / ((1 + e) * (1 + e**2))
-    yield Step("the normal form is Φ̄", form is not None and form.network == reduced, value)
-    yield Step("Φ̄′ vanishes only at 0", decide.equal(value.diff(y), slope), slope)
+    yield Step("$Φ̄′$ vanishes only at 0.", decide.equal(value.diff(y), slope), {"Φ̄′(y)": slope})
     bend = value.diff(y, 2).subs(y, 0)
-    yield Step("Φ̄″(0) = −1/2", decide.equal(2 * bend, -1), bend, printed="−0.5")
-    yield Step("Φ̄ is of class C2", is_of_class(reduced, "C2"))
-    yield Step("Φ is of class C3", is_of_class(composed(reduced, A), "C3"))
+    yield Step("$Φ̄″(0) = −1/2$.", decide.equal(2 * bend, -1), printed="$−0.5$")
+    whole, reduced = classified(network), classified(form.network)
+    yield Step(
+        "$Φ$ is of class C3.", conditions.has_class(whole, "C3"), whole, figure="Figure 3.5(a)"
+    )
+    yield Step(
+        "$Φ̄$ is of class C2.", conditions.has_class(reduced, "C2"), reduced, figure="Figure 3.5(b)"
+    )
+
+
+critical_line.step(
+    "$Φ̄′(y) = 2e^y(1 − e^y)/((1 + e^y)(1 + e^{2y}))$ vanishes only at 0, and $Φ̄″(0) = −1/2$.",
+    "Differentiate. The derivative of softplus is $e^y/(1 + e^y)$.",
+    OnExample(line_and_maximum),
+)
+critical_line.step(
+    "The critical points of $Φ$ form the line $x₁ + 2x₂ = 0$, and all are degenerate.",
+    "$W₁ = (1; 2)A$ with the wide matrix $A = (1, 2)$, so $Φ(x) = Φ̄(Ax)$.",
+    uses=["KK-3.13"],
+)

@@ -3,10 +3,25 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-from symmorse import MLP, Budget, CriticalPoints, Layer, Matrix, Vector, Verdict, conditions, morse
+from symmorse import (
+    MLP,
+    Box,
+    Budget,
+    CriticalPoints,
+    Diagram,
+    Layer,
+    Matrix,
+    Vector,
+    Verdict,
+    conditions,
+    families,
+    morse,
+)
+from symmorse.lazy import sympy
 from symmorse.networks import IDENTITY
 
 STEPS_PER_CASE = 20_000
+STEPS_PER_DIAGRAM = 2_000_000
 
 
 def classified(network: MLP, budget: Budget | None = None) -> CriticalPoints:
@@ -18,8 +33,29 @@ def is_of_class(network: MLP, *classes: str, budget: Budget | None = None) -> Ve
     return conditions.has_class(classified(network, budget), *classes)
 
 
+def classes_along(family: MLP, symbol: str, low: int, high: int) -> Diagram:
+    return families.diagram(family, [symbol], Box([(low, high)]), Budget(steps=STEPS_PER_DIAGRAM))
+
+
+def intervals_text(diagram: Diagram) -> str:
+    """The class and the number of critical points on each proved interval, to seven digits."""
+    lines = []
+    for cell in diagram.cells:
+        low, high = (f"{float(end):.7g}".replace("-", "−") for end in diagram.interval(cell))
+        count = f", {sum(cell.indices)} critical point{'s' * (sum(cell.indices) != 1)}"
+        lines.append(f"from {low} to {high}: {cell.morse_class}{count * any(cell.indices)}")
+    return "; ".join(lines)
+
+
 def centre(network: MLP) -> Vector:
     return network.domain.centre if network.domain else (Fraction(0),) * network.inputs
+
+
+def around(network: MLP, x: Vector, reach: Fraction) -> Box:
+    """The part of the domain within this distance of x in each coordinate."""
+    cube = [(t - reach, t + reach) for t in x]
+    walls = network.domain.sides if network.domain else cube
+    return Box((max(a, low), min(b, high)) for (a, b), (low, high) in zip(cube, walls, strict=True))
 
 
 def chain(network: MLP) -> list[Layer]:
@@ -46,3 +82,9 @@ def one_block(
 ) -> list[Layer]:
     """u ↦ Σ outerᵢ σ(weightᵢ u + biasᵢ), for one input."""
     return [Layer([[w] for w in weights], biases, activation), Layer([outer])]
+
+
+def with_outer_symbols(network: MLP) -> MLP:
+    """The paper's w̃₁ and w̃₂, for the v1 and v2 that are easier to type in a file."""
+    first, second = sympy.symbols("w̃₁ w̃₂", real=True)
+    return network.substitute({"v1": first, "v2": second})

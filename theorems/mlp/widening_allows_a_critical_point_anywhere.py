@@ -1,7 +1,7 @@
-"""If some layer widens, any point can be made critical.
+"""If a layer widens, any point can be made critical.
 
-For augmented widths, or widths with a bottleneck, and any x, there are weight matrices of full
-rank, and biases, for which ∇Φ(x) = 0.
+Let the widths be augmented or have a bottleneck, and let the activations be $C¹$ with $σ′ ≠ 0$.
+For every point $x$ there are weight matrices of full rank, and biases, for which $∇Φ(x) = 0$.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from symmorse import (
     InputError,
     Layer,
     Matrix,
+    OnExample,
     Standing,
     Step,
     Theorem,
@@ -30,6 +31,7 @@ from symmorse import (
     architecture,
     conditions,
     decide,
+    example,
     morse,
     refuted,
     undecided,
@@ -39,6 +41,7 @@ from symmorse.lazy import sympy
 from symmorse.networks import ActivationLike
 from theorems.mlp.gradient_is_a_matrix_product import jacobian_product
 from theorems.mlp.surgery import centre
+from theorems.rank.row_equation_has_full_rank_solution import completed
 
 theorem = Theorem(
     "KK-3.18",
@@ -49,11 +52,11 @@ theorem = Theorem(
     uses=("KK-3.15", "KK-C.1", "KK-C.3"),
     erratum=Erratum(
         "The proof solves for one matrix while holding the later slopes fixed, though they depend "
-        "on it. For x = 0, W₁ = (1; 1), the sigmoid, W₂ = I, softplus and W̃₂ = (1, 1) it gives "
-        "W̃₁ = diag(k, −k) with k = 1 + e^(−1/2), and then Φ′(0) = (k/4) tanh(k/4) ≠ 0. Also, a "
-        "bottleneck needs at least two blocks.",
-        "Shift that layer's bias as well, so that its value at x, and with it every later slope, "
-        "stays the same.",
+        "on it. For $x = 0$, $W₁ = (1; 1)$, the sigmoid, $W₂ = I$, softplus and $W̃₂ = (1, 1)$, "
+        "starting from $W̃₁ = I$, it gives $W̃₁ = diag(k, −k)$ with $k = 1 + e^{−1/2}$, and then "
+        "$Φ′(0) = (k/4) tanh(k/4) ≠ 0$. Also, a bottleneck needs at least two blocks.",
+        "Shift that layer's bias as well, so that its value at $x$, and with it every later "
+        "slope, stays the same.",
     ),
 )
 
@@ -108,9 +111,7 @@ def _flat_direction(jacobian: Matrix) -> Matrix:
 
 
 def _starting_with(row: Matrix, rows: int) -> Matrix:
-    size, (pivot,) = row.shape[1], row.pivots()
-    basis = row.above(Matrix.identity(size).select(k for k in range(size) if k != pivot))
-    return _repeating(rows, size) @ basis
+    return _repeating(rows, row.shape[1]) @ completed(row)
 
 
 @theorem.setting
@@ -127,7 +128,7 @@ def widens(widths: Sequence[int]) -> bool:
 
 @theorem.conclude
 def can_be_critical(widths: Sequence[int], x: Vector, sigma: ActivationLike) -> Verdict:
-    """The constructed network has these widths, full ranks and ∇Φ(x) = 0."""
+    """The constructed network has these widths, full ranks and $∇Φ(x) = 0$."""
     if not widens(widths):
         if activation(sigma).is_regular().is_proved:
             return refuted("KK-3.16 excludes every such network", Evidence.THEOREM)
@@ -147,26 +148,64 @@ def can_be_critical(widths: Sequence[int], x: Vector, sigma: ActivationLike) -> 
 def construction(
     widths: Sequence[int] = (2, 3, 1), x: Sequence[Any] = (1, 2), sigma: ActivationLike = "softplus"
 ) -> Iterator[Step]:
-    """Weights with a critical point at x."""
+    """Weights with a critical point at a given place."""
     verdict = can_be_critical(widths, vector(x), sigma)
+    yield Step.given(f"The widths are {'-'.join(map(str, widths))}.", {"x": vector(x)})
     network = with_critical_point(widths, x, sigma) if verdict.is_proved else None
-    yield Step("they have full rank, and the gradient vanishes", verdict, network)
+    yield Step("These matrices have full rank, and $∇Φ(x) = 0$.", verdict, network)
 
 
 @theorem.example
 def printed_recipe() -> Iterator[Step]:
-    """The 1-2-2-2-1 network of the erratum."""
-    x, k = sympy.Symbol("x", real=True), 1 + sympy.exp(-sympy.S.Half)
+    """The printed recipe, and its repair."""
+    network, x = example("KK-3.18"), sympy.Symbol("x", real=True)
+    yield Step.given(
+        "With $W̃₁ = I$, the later layers have the gradient $(1, 1)/k$ at $x = 0$, where "
+        "$k = 1 + e^{−1/2}$. The recipe solves $(1, 1)W̃₁/k = (1, −1)$, and gives this network.",
+        network,
+        erratum=True,
+    )
+    k = 1 + sympy.exp(-sympy.S.Half)
+    slope = k / 4 * sympy.tanh(k / 4)
+    yield Step(
+        "The later slopes have changed, and $Φ′(0) = (k/4) tanh(k/4) ≠ 0$.",
+        decide.equal(network.formula([x]).diff(x).subs(x, 0), slope) & decide.nonzero(slope),
+        printed="$Φ′(0) = 0$",
+        erratum=True,
+    )
+    first, solved, *rest = network.layers
+    repaired = MLP([first, Layer(solved.W, [(1 - k) / 2, (1 + k) / 2]), *rest])
+    yield Step(
+        "The bias $b̃₁ = (1 − k; 1 + k)/2$ restores $h₁ = (1/2; 1/2)$, and then $Φ′(0) = 0$.",
+        decide.equal(repaired.formula([x]).diff(x).subs(x, 0), 0),
+    )
 
-    def slope(bias: list[Any]) -> Any:
-        first, last = Layer([[1], [1]], None, "sigmoid"), Layer(sympy.eye(2), None, "softplus")
-        network = MLP([first, Layer(sympy.diag(k, -k), bias), last, Layer([[1, 1]])])
-        return network.formula([x])[0].diff(x).subs(x, 0)
 
-    computed = k / 4 * sympy.tanh(k / 4)
-    verdict = decide.equal(slope([0, 0]), computed) & decide.nonzero(computed)
-    yield Step("the printed recipe leaves a slope", verdict, computed, printed="Φ′(0) = 0")
-    yield Step("the shifted bias removes it", decide.equal(slope([(1 - k) / 2, (1 + k) / 2]), 0))
+theorem.step(
+    "Start from any biases and matrices of full rank. Let $l$ be the last layer that is wider "
+    "than the one before it, let $y$ be its value at $x$, and $Y$ the Jacobian of that value. "
+    "Some non-zero row $v$ has $vY = 0$.",
+    "$Y$ has $d_l$ rows, but it is a product through layer $l − 1$, so its rank is at most "
+    "$d_{l−1} < d_l$.",
+    uses=["KK-3.15"],
+)
+theorem.step(
+    "The output has width 1, so a next layer follows, which begins with an affine map "
+    "$z = Vy + c$. The row $δ = ∂Φ/∂z$ is not zero, and $∇Φ(x)ᵀ = δVY$.",
+    "From layer $l$ on the widths never increase, and the slopes are not zero. So $δ$ is a "
+    "monotone product of matrices of full rank, or is 1.",
+    uses=["KK-3.15", "KK-C.1"],
+)
+theorem.step(
+    "Some matrix $B$ of full rank, and of the size of $V$, has $δB = v$.",
+    "Both rows are non-zero, and $δ$ is no longer than $v$.",
+    uses=["KK-C.3"],
+)
+theorem.step(
+    "With $B$ for $V$, and $c + (V − B)y$ for $c$, the point $x$ is critical.",
+    "At $x$ the value $z$ is as before, and so are $δ$ and $Y$. Hence $∇Φ(x)ᵀ = δBY = vY = 0$.",
+    OnExample(construction),
+)
 
 
 @theorem.unpack
