@@ -5,11 +5,11 @@ Zₗ is the gradient of the later layers at the value of layer l, and Yₗ the J
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
 from operator import matmul
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from symmorse import (
     MLP,
@@ -20,6 +20,7 @@ from symmorse import (
     Vector,
     Verdict,
     calculus,
+    decide,
     morse,
     proved,
     refuted,
@@ -28,7 +29,8 @@ from symmorse import (
 from symmorse.enclosure import jacobian_at, values_at
 from symmorse.exact import ball
 from symmorse.lazy import sympy
-from symmorse.networks import bottlenecks
+from symmorse.networks import IDENTITY, bottlenecks
+from theorems.mlp.gradient_is_a_matrix_product import unspecified
 from theorems.mlp.surgery import centre, chain, classified, with_shortcut
 
 
@@ -61,18 +63,19 @@ def symbolic_factors(network: MLP, split: int) -> tuple[sympy.Matrix, sympy.Matr
     return reduce(matmul, factors[:-early]), reduce(matmul, factors[-early:])
 
 
-def slopes_at(network: MLP, x: Sequence[Any]) -> dict[Any, Any]:
-    """What each symbol for a slope stands for."""
+def differentiates_to(network: MLP, product: sympy.Matrix) -> Verdict:
+    """Whether a matrix in the symbols for the slopes is the Jacobian, whatever the activations."""
     factors = reversed(calculus.gradient_product(MLP(chain(network))).factors)
-    diagonals = (factor.diagonal() for name, factor in factors if name.startswith("Ψ"))
-    meaning, h = {}, sympy.Matrix(x)
-    for inner, outer in network.blocks:
-        if not inner.is_affine:
-            a = inner.W.to_sympy() * h + inner.b.to_sympy()
-            neurons = zip(next(diagonals), inner.sigmas, a, strict=True)
-            meaning |= {symbol: sigma.derivative(t) for symbol, sigma, t in neurons}
-        h = MLP([inner, outer]).formula(h)
-    return meaning
+    symbols = (s for name, Psi in factors if name[0] == "Ψ" for s in Psi.diagonal() if s != 1)
+    x = sympy.symbols(f"x1:{network.inputs + 1}", real=True)
+    h, slopes = sympy.Matrix(x), {}
+    for layer in network.layers:
+        neurons = list(zip(layer.sigmas, layer.W.to_sympy() * h + layer.b.to_sympy(), strict=True))
+        slopes |= {next(symbols): unspecified(s, a, 1) for s, a in neurons if s != IDENTITY}
+        h = sympy.Matrix([unspecified(sigma, a, 0) for sigma, a in neurons])
+    # With one symbol for each distinct slope, both sides are polynomials.
+    names = {slope: symbol for symbol, slope in slopes.items()}
+    return decide.equal(product.xreplace(slopes).xreplace(names), h.jacobian(x).xreplace(names))
 
 
 def z_is_zero_at(network: MLP, split: int, x: Vector) -> Verdict:

@@ -9,11 +9,10 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 
-from symmorse import MLP, Architecture, Budget, Erratum, Step, Vector, Verdict, architecture, decide
+from symmorse import MLP, Architecture, Budget, Erratum, Step, Vector, Verdict, architecture
 from symmorse.enclosure import values_at
-from symmorse.lazy import sympy
 from theorems.bottleneck import factors
-from theorems.bottleneck.factors import first_neck, halves, slopes_at, symbolic_factors
+from theorems.bottleneck.factors import differentiates_to, first_neck, halves, symbolic_factors
 from theorems.mlp.nondegenerate_critical_points_persist import persistence
 from theorems.mlp.surgery import is_of_class
 
@@ -82,14 +81,12 @@ def z_and_y(network: MLP) -> Iterator[Step]:
     )
     if sum(widths) > MOST_WRITTEN_NEURONS or math.prod(widths) > MOST_WRITTEN_PATHS:
         return
-    x, split = sympy.symbols(f"x1:{network.inputs + 1}", real=True), neck.split
-    (Z, Y), meaning = symbolic_factors(network, split), slopes_at(network, x)
-    layer, whole = halves(network, split)[0].formula(x), network.formula(x)
+    split = neck.split
+    Z, Y = symbolic_factors(network, split)
     yield Step(
         f"$∇Φᵀ = ZY$ at layer {split}, where $σ′(a_{{lk}})$ is the slope of neuron $k$ of block "
         "$l$.",
-        decide.equal(Y.xreplace(meaning), layer.jacobian(x))
-        & decide.equal((Z * Y).xreplace(meaning), whole.jacobian(x)),
+        differentiates_to(halves(network, split)[0], Y) & differentiates_to(network, Z * Y),
         {f"Z_{{{split}}}": Z, f"Y_{{{split}}}": Y},
     )
 

@@ -60,7 +60,7 @@ def _value_and_product(
     return h, product
 
 
-def _unspecified(sigma: Activation, a: Any, order: int) -> Any:
+def unspecified(sigma: Activation, a: Any, order: int) -> Any:
     """σ(a) or σ′(a), of which SymPy knows only that the one has the other as its derivative."""
     if sigma == IDENTITY:
         return sigma.derivative(a, order)
@@ -86,7 +86,7 @@ def equals_the_derivative(network: MLP) -> Verdict:
     if sympy.prod(network.layer_widths) > MOST_PATHS:
         return undecided("the formula is too long to write out; `derive` keeps it in layers")
     x = sympy.symbols(f"x1:{network.inputs + 1}", real=True)
-    value, product = _value_and_product(network, x, _unspecified)
+    value, product = _value_and_product(network, x, unspecified)
     return decide.equal(value.jacobian(x), product)
 
 
