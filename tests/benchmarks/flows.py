@@ -3,13 +3,14 @@
     python -m tests.benchmarks.flows [--seconds 120] [NAME ...]
 
 Times are CPU seconds on one thread. The baseline integrates the variational equations to 1e-8 and
-starts Newton's method on a grid; its set-up is not counted, and it proves nothing. The name
-flow-rings-hard adds that case.
+starts Newton's method on a grid; its set-up is not counted, and it proves nothing. Two long
+cases run only by name: flow-rings-hard and augmented-deep.
 """
 
 import argparse
 import itertools
 import time
+from pathlib import Path
 
 from tests.benchmarks.critical_points import CASES, in_own_process, row, with_peak_memory
 
@@ -20,7 +21,8 @@ import numpy as np
 from symmorse.networks import load
 from tests.oracles.trajectories import Trajectories
 
-NAMES = ["pendulum", "vanderpol", "timedep", "mlp-well", "mlp-rings"]
+NAMES = ["pendulum", "vanderpol", "timedep", "mlp-well", "mlp-rings", "augmented-scalar"]
+TRAINED = Path(__file__).with_name("trained")
 STARTS = {1: 20, 2: 10}
 """Per side, by number of inputs."""
 
@@ -60,7 +62,7 @@ def main():
     row("Case", "Points", "Complete", "Time (s)", "Peak memory (MB)", "DOP853 points", "DOP853 (s)")
     row(*["---"] * 7)
     for name in options.names:
-        (path,) = CASES.glob(f"*/{name}.json")
+        (path,) = *CASES.glob(f"*/{name}.json"), *TRAINED.glob(f"{name}.json")
         ours, count, complete, memory = in_own_process(with_peak_memory, path, options.seconds)
         theirs, their_count, ended = in_own_process(time_baseline, load(path), options.seconds)
         cells = count, "yes" if complete else "no", f"{ours:.2f}", round(memory), their_count

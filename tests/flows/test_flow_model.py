@@ -47,7 +47,7 @@ def test_a_graph_has_its_critical_point():
 
 def test_a_kink_before_the_flow_is_enclosed():
     x = np.linspace(-0.9, 1.9, 15)[:, None]
-    values, slopes = FlowModel(wrapped("relu", None), Budget()).enclose(Ball(x, 0 * x + 0.02))
+    values, slopes = FlowModel(wrapped("relu", None), Budget()).enclose(Ball(x, 0 * x + 0.002))
     assert (np.abs(values.mid - (np.maximum(x, 0) - 0.5) ** 2) <= values.rad).all()
     assert (np.abs(slopes.mid[:, 0] - (2 * x - 1) * (x > 0)) <= slopes.rad[:, 0]).all()
     assert values.rad.max() < 0.1

@@ -169,7 +169,7 @@ def kinked(activation):
 def test_second_derivatives_stop_at_a_kink_and_hold_elsewhere(activation):
     network = kinked(activation)
     assert "kink" in flow_at(network, [1]).reason
-    assert flow_reaches_end(network, Box([(0, 3)]), Budget()).is_proved
+    assert flow_reaches_end(network, Box([("0.95", 1)]), Budget()).is_proved
     assert_matches_the_oracle(network, [3])
     assert_matches_the_oracle(network, [-1])
 

@@ -26,7 +26,7 @@ from symmorse.enclosure.flow.tiles import Tiles, partials
 from symmorse.enclosure.rounding import Ball, Indices, Mask
 from symmorse.exact import Floats
 
-BOX_SHARE = 0.95
+BOX_SHARE = 0.975
 """How far out in a disc a box may reach."""
 LAST_TOLERANCE = 1e-15
 PROBE_DEPTH = 4
@@ -144,7 +144,7 @@ class Atlas:
             result.mid[known], result.rad[known] = part.mid, part.rad
         return result
 
-    def improve(self, found: Found, boxes: Ball, wanted: Mask, tightening: float) -> Mask:
+    def improve(self, found: Found, boxes: Ball, wanted: Mask) -> Mask:
         """Ask for better tiles around the wanted boxes, and say for which of them that was done.
 
         A tile from the first run has inherited the errors of wider models, so a fresh start on the
@@ -154,7 +154,9 @@ class Atlas:
         halves = (self.links.tile[found.cell] >= 0) & ~(is_inherited & (found.tile > 0))
         fits = (2 * found.boxes.rad <= BOX_SHARE * self.cells.radius[found.cell]).all(1)
         rows = np.flatnonzero(wanted := wanted & found.can_improve & (fits | ~halves))
-        self.request(boxes.mid[rows], halves[rows].astype(np.intp), np.full(len(rows), tightening))
+        self.request(
+            boxes.mid[rows], halves[rows].astype(np.intp), np.full(len(rows), self.flow.tightening)
+        )
         return wanted
 
     def request(self, x: Floats, halvings: Indices, tightening: Floats) -> None:

@@ -2,7 +2,7 @@
 
 A cell has coordinates u with x = Su, where its frame S is the identity but for one row with a unit
 diagonal. So S⁻¹ = 2I − S exactly. Its disc is the set of u = centre + radius·ξ with all |ξᵢ| ≤ 1,
-which reaches a quarter beyond the cell, as Cauchy's estimates need that margin.
+which reaches an eighth beyond the cell, as Cauchy's estimates need that margin.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ import numpy as np
 from symmorse.enclosure.rounding import Ball, Indices, Mask
 from symmorse.exact import Floats
 
-CELL_SHARE = Fraction(4, 5)
+CELL_SHARE = Fraction(8, 9)
 """A cell's radius over its disc's."""
 
 

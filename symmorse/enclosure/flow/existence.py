@@ -14,7 +14,7 @@ from symmorse.enclosure.rounding import quiet
 from symmorse.networks import Box, Network
 from symmorse.verdict import Evidence, Verdict, proved, undecided
 
-COARSENESS, TIGHTENING = 4, 16
+COARSENESS = 2
 
 
 @quiet
@@ -36,7 +36,7 @@ def flow_reaches_end(network: Network, box: Box, budget: Budget) -> Verdict:
             witness = tuple(min(max(Fraction(t), low), high) for t, (low, high) in ends)
             return replace(undecided(atlas.trouble[1].near(atlas.trouble[0])), witness=witness)
         ones = np.ones(len(gaps.number), dtype=np.intp)
-        atlas.request(gaps.middle, ones, TIGHTENING * ones)
+        atlas.request(gaps.middle, ones, flow.tightening * ones)
         if budget.exhausted or atlas.obstacle or not atlas.waiting:
             reason = atlas.obstacle or budget.reason
             return undecided(

@@ -14,9 +14,6 @@ from symmorse.errors import InputError
 from symmorse.exact import Floats
 from symmorse.networks import Network
 
-TIGHTENING = 16
-KINKED_TIGHTENING = 1.5
-"""There the error comes from the width of a tile, which is halved."""
 ERROR_SHARE = 1 / 2
 """A tile is redone once its error is this share of the variation over a box."""
 
@@ -100,8 +97,7 @@ class FlowModel:
                 if order:
                     return own, slopes
                 is_sharp &= (8 * found.boxes.rad > atlas.tiles.radius[found.tile]).any(1)
-            tightening = KINKED_TIGHTENING if atlas.flow.past_kinks else TIGHTENING
-            atlas.improve(found, boxes, ~is_sharp, tightening)
+            atlas.improve(found, boxes, ~is_sharp)
             if not atlas.waiting:
                 return own, slopes
 

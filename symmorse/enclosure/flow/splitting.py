@@ -39,20 +39,24 @@ from symmorse.networks import Box, Layer, Network
 
 ORDERS = {1: 14, 2: 8, 3: 6, 4: 5, 5: 4, 6: 4, 7: 3, 8: 3}
 """By number of inputs, and 2 for more."""
-TOLERANCES = {14: 1e-5, 8: 3e-3, 6: 5e-3}
-ROUGH_TOLERANCE = 1e-2
+TOLERANCES = {14: 3e-5, 8: 1.5e-2, 6: 1.5e-2}
+ROUGH_TOLERANCE = 2e-2
 KINKED_ORDER = 4
 """A kink leaves an error of order 2 in any case."""
 MAX_INPUTS = 16
-CROWDED = 1 / 4
+CROWDED = 1 / 10
 """The share of its tolerance from which on a model is halved; the rest is for the step."""
-EARLY = 20.0
+EARLY, KINKED_EARLY = 150.0, 10.0
 """How much smaller the tolerance is at time 0, since early errors grow."""
 SIZE_WEIGHT = 1e-3
-FINEST_CELL = 2.0**12 * UNIT
+FINEST_CELL = 2.0**13 * UNIT
 """Relative to the region's reach from the origin."""
 MAX_DEPTH = 160
+TIGHTENING, KINKED_TIGHTENING = 16, 1.5
+"""Of the tolerance, when a tile is redone. Past a kink, it is halving the tile that helps."""
 BATCHES_PER_COHORT = 8
+RIDGE_TIGHTENING = 4
+"""Where a new frame pays, the flow also magnifies errors most."""
 FIRST_TURN, TURN_PERIOD = 4, 2
 """After so many halvings for each input, and then every so many, other frames are weighed."""
 
@@ -157,6 +161,7 @@ class BoxFlow:
         """How far each input moves the initial state."""
         self.tolerance = TOLERANCES.get(self.basis.order, ROUGH_TOLERANCE)
         """Gives tiles of a size that suits the order."""
+        self.tightening = KINKED_TIGHTENING if past_kinks else TIGHTENING
 
     def can_halve(self, cells: Cells, axes: Indices) -> Mask:
         at = np.arange(len(axes)), axes
@@ -215,7 +220,9 @@ class BoxFlow:
         most = BATCHES_PER_COHORT * models_per_batch(program, self._with_time)
         if cohort.size > most:
             return cohort.parts(2)
-        tolerance = cells.tolerance * EARLY ** (models.time - 1)
+        tolerance = cells.tolerance * (KINKED_EARLY if self.past_kinks else EARLY) ** (
+            models.time - 1
+        )
         accuracy = Accuracy(tolerance, SIZE_WEIGHT * 0.5 ** (cells.depth / self.basis.variables))
         models, crowding, axes = advance(program, self._with_time, models, accuracy, steps, budget)
         if not self.past_kinks:
@@ -263,13 +270,13 @@ class BoxFlow:
         width = np.linalg.norm(linear, axis=2).sum(1)
         frames, pays = better_frames(self.legs[: leg + 1], cells, models.time, width)
         if pays.any():
-            cells = rows_of(cells, pays)
+            cells = rows_of(cells._replace(tolerance=cells.tolerance / RIDGE_TIGHTENING), pays)
             covers = progress.branch(cells, np.full(pays.sum(), -1), cells.covers(frames[pays]))
             progress.starting.append(self.start(covers))
         return pays
 
     def _halved(self, cohort: Cohort, axes: Indices, progress: Progress) -> Cohort:
-        """Put ξ = ±2/5 + η/2. The centre of a half is off by a rounding, δ in units of ξ.
+        """Put ξ = ±CELL_SHARE/2 + η/2. The centre of a half is off by a rounding, δ in units of ξ.
 
         That moves a polynomial p by at most δ·order·‖p − p(0)‖, as long as |ξ| ≤ 1. A column of the
         substitution adds up to at most 1 in absolute value, which bounds its own rounding.

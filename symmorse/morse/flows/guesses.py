@@ -9,7 +9,7 @@ from symmorse.exact import Floats
 from symmorse.morse.search.zero_tests import approximate_inverse
 from symmorse.networks import Network
 
-STARTS = 192
+STARTS = 512
 TIME_STEPS = [16] * 12 + [48] * 3 + [128] * 2
 """Of Runge and Kutta's method, in each of Newton's steps."""
 SPACING, LONGEST_STEP, SETTLED, SAME = 2.0**-14, 1 / 8, 2.0**-12, 2.0**-7

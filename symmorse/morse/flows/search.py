@@ -32,8 +32,8 @@ from symmorse.networks import Box, Network
 QUICK_STEPS, QUICK_SHARE = 400_000, 1 / 8
 """If the tiles need more, the points that floats find are proved first."""
 GUESS_SHARE, TILING_SHARE = 1 / 2, 15 / 16
-GUESS_RADIUS, GUESS_HALVINGS, GUESS_TIGHTENING = 2.0**-13, 8, 2.0**16
-TIGHTENING, MOST_TIGHTENING, SAFETY = 16, 2.0**24, 1
+GUESS_RADIUS, GUESS_HALVINGS, GUESS_TIGHTENING = 2.0**-13, 8, 2.0**20
+MOST_TIGHTENING = 2.0**24
 BLUR = 2
 """A gradient under so many times its error asks for a better tile."""
 LOCATED, STALLED = 1 / 16, 1 / 8
@@ -66,7 +66,7 @@ def flow_problem(network: Network, box: Box, budget: Budget) -> FlowProblem:
     """For a scalar network that `tiling_problem` lets through."""
     flow = BoxFlow(network, box)
     atlas = Atlas(flow, flow.tolerance, budget)
-    return FlowProblem(atlas, accuracy=MAX_WIDTH / 5, finest=flow.tolerance / 10_000)
+    return FlowProblem(atlas, accuracy=MAX_WIDTH / 5, finest=flow.tolerance / 100_000)
 
 
 def _guessed_points(network: Network, box: Box, budget: Budget) -> list[CriticalPoint]:
@@ -189,13 +189,13 @@ class FlowProblem(Problem):
         x, rows = _times(tiles.frame, u.mid - step), np.flatnonzero(is_located & is_open)
         is_located[rows] = atlas.find(Ball.exact(x[rows])).tile == found.tile[known[rows]]
         if len(rows := np.flatnonzero(is_located & is_open)):
-            tightening = np.clip(SAFETY * excess[rows], TIGHTENING, MOST_TIGHTENING)
+            tightening = np.clip(excess[rows], atlas.flow.tightening, MOST_TIGHTENING)
             halvings = np.ceil(np.log2(tightening) / atlas.flow.basis.order).astype(np.intp) + 1
             atlas.request(x[rows], halvings, tightening)
         is_blurred = found.tile == 0
         is_blurred[known] = is_open & ~is_located & ~(np.abs(gradient.mid) > BLUR * error).any(1)
         is_blurred[known] &= atlas.cells.tolerance[found.cell[known]] > self.finest
-        wanted = atlas.improve(found, boxes, is_blurred, TIGHTENING)
+        wanted = atlas.improve(found, boxes, is_blurred)
         wanted[known] |= is_located & is_open
 
         # Requests wait for company, until the search has little else to do or is getting nowhere.

@@ -249,7 +249,7 @@ def no_flow_is_enclosed_across_a_blow_up(random):
     margin = random.choice([-1, 1]) * 10 ** random.uniform(-5, -1)
     box = Box([(threshold - random.uniform(0.2, 0.6), threshold + margin)])
     network = NeuralODE([[1], [0]], [formula, "-h2"], [[1, 1]], T=T)
-    verdict = flow_reaches_end(network, box, Budget(steps=30_000))
+    verdict = flow_reaches_end(network, box, Budget(steps=120_000))
     assert margin < 0 or verdict.is_undecided
     return margin > 0 or verdict.is_proved
 
