@@ -43,15 +43,21 @@ class HalfSpace:
         value = sum(a * t for a, t in zip(self.row, (*x, 1), strict=True) if a)
         return value > 0 if self.strict else value >= 0
 
-    def __str__(self) -> str:
+    def written(self, as_equation: bool = False) -> str:
         *a, c = self.row
         sign = -1 if next(filter(None, a), 0) < 0 else 1
-        terms = [f"{sign * k:+}x{i}" for i, k in enumerate(a, 1) if k]
-        left = " ".join(
-            f"{t[0]} {t[1:].removeprefix('1') if t[2] == 'x' else t[1:]}" for t in terms
+        terms = (
+            f"{'+' if sign * k > 0 else '−'} {abs(k) if abs(k) > 1 else ''}x{_lowered(i)}"
+            for i, k in enumerate(a, 1)
+            if k
         )
-        relation = {1: "≥>", -1: "≤<"}[sign][self.strict]
-        return f"{left.removeprefix('+ ') or 0} {relation} {-sign * c}"
+        left = " ".join(terms).removeprefix("+ ") or 0
+        relation = "=" if as_equation else {1: "≥>", -1: "≤<"}[sign][self.strict]
+        return f"{left} {relation} {-sign * c}".replace("-", "−")
+
+
+def _lowered(number: int) -> str:
+    return "".join("₀₁₂₃₄₅₆₇₈₉"[int(digit)] for digit in str(number))
 
 
 @dataclass(frozen=True)
@@ -165,7 +171,10 @@ class Polyhedron:
         return kept
 
     def __str__(self) -> str:
-        return f"{{{', '.join(map(str, self.faces))}}}" if self.faces else f"R^{self.dimension}"
+        """Two opposite closed faces are written as one equation."""
+        closed = {face.row for face in self.faces if not face.strict}
+        texts = (f.written(f.row in closed and (~f).row in closed) for f in self.faces)
+        return f"{{{', '.join(dict.fromkeys(texts))}}}" if self.faces else "the whole space"
 
 
 def _equation(row: Affine) -> list[HalfSpace]:

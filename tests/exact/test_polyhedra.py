@@ -114,10 +114,11 @@ def test_a_path_exists_exactly_within_a_component(whole, split):
 @pytest.mark.parametrize(
     ("points", "text"),
     [
-        (Polyhedra.where(2), "R^2"),
+        (Polyhedra.where(2), "the whole space"),
         (Polyhedra.box([(1, 0)]), "∅"),
-        (Polyhedra.box([(None, 0)]) | Polyhedra.orthant([2]), "{x1 < 0} ∪ {x1 ≥ 2}"),
-        (Polyhedra.where(2, [[-10, 1, 3]], [[0, 11, -1]]), "{10x1 - x2 < 3, 11x2 ≥ 1}"),
+        (Polyhedra.box([(None, 0)]) | Polyhedra.orthant([2]), "{x₁ < 0} ∪ {x₁ ≥ 2}"),
+        (Polyhedra.where(2, [[-10, 1, 3]], [[0, 11, -1]]), "{10x₁ − x₂ < 3, 11x₂ ≥ 1}"),
+        (Polyhedra.where(2, zero=[[-1, 1, -2]]), "{x₁ − x₂ = −2}"),
     ],
 )
 def test_text(points, text):
