@@ -14,7 +14,11 @@ KINKED = [RELU, RELU, RELU, LEAKY, LEAKY, STEEP, IDENTITY, ABSOLUTE]
 
 
 def certified_by(network):
-    theorems = (t for t in ledger() if t.certifies == Fact.CONNECTED_REGIONS)
+    theorems = (
+        t
+        for t in ledger()
+        if t.certifies == Fact.CONNECTED_REGIONS and isinstance(network, t.about)
+    )
     return [t.id for t in theorems if apply(t, {"network": network}).applies.is_proved]
 
 

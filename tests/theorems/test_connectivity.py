@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from fractions import Fraction
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +39,8 @@ def test_standings_and_what_certifies():
         for theorem in (ledger()[f"LP-{number}"] for number in numbers.split()):
             assert theorem.standing == standing
             assert (theorem.erratum is None) == (standing == Standing.HOLDS)
-    assert [t.id for t in ledger() if t.certifies == Fact.CONNECTED_REGIONS] == CERTIFYING
+    certifying = (t.id for t in ledger() if t.certifies == Fact.CONNECTED_REGIONS)
+    assert [name for name in certifying if name.startswith("LP")] == CERTIFYING
     assert ledger()["A"] is ledger()["Theorem-A"] is ledger()["LP-A"]
 
 
@@ -152,7 +154,7 @@ def test_an_activation_that_folds_certifies_nothing(formula):
     assert not certified_by(MLP.of([[[1]], [[1], [0]]], activation={"expr": formula}))
 
 
-def test_one_output_or_symbols_certify_nothing():
+def test_one_output_or_free_symbols_certify_nothing():
     assert not certified_by(MLP.of([[[1]], [[1]]], activation="leaky_relu"))
     assert not certified_by(MLP.symbolic([2, 2, 2], "leaky_relu"))
 
@@ -177,6 +179,33 @@ def test_symbolic_weights_give_the_condition_on_the_rank(name, activation):
     assert outcome(W, "a > 1").conclusion.verdict.is_proved
     assert outcome([[1, "a"], [0, 1]]).applies.is_proved
     assert outcome([["a", "2*a"], [3, 6]]).applies.is_refuted
+
+
+@pytest.mark.parametrize(
+    ("name", "activation"), [("LP-24i", "softplus"), ("LP-24ii", "tanh"), ("LP-29", "relu")]
+)
+@pytest.mark.parametrize(
+    ("W", "b"),
+    [
+        ([[2, "a"], [-1, 2]], [-1, "c"]),
+        ([["a", 0], ["c", 1]], [0, 0]),
+        ([[0, 1], [2, 0]], ["a", 0]),
+    ],
+)
+def test_the_condition_on_symbols_is_the_verdict_on_numbers(name, activation, W, b):
+    family = MLP.of([np.eye(2), W, np.eye(2)], [[0, 0], b, [0, 0]], activation)
+    (found,) = check(ledger()[name], family).cases
+    for a, c in product([-4, -1, 0, 1], [-1, 0, 1]):
+        values = {"a": a, "c": c}
+        layers = [
+            Layer(k.W.substitute(values), k.b.substitute(values), k.sigmas) for k in family.layers
+        ]
+        expected = found.applies.answer
+        if expected is None:
+            expected = bool(
+                found.proviso.subs({s: values[s.name] for s in found.proviso.free_symbols})
+            )
+        assert applies(name, MLP(layers)).answer == expected
 
 
 def test_a_symbol_is_certified_only_if_each_of_its_values_is():

@@ -14,6 +14,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from symmorse import (
     MLP,
@@ -31,6 +32,7 @@ from symmorse import (
     conditions,
     regions,
 )
+from symmorse.exact import full_rank_condition
 from symmorse.networks import Expression
 from theorems.connectivity.classifier_conditions import classifier, regions_are_connected
 from theorems.flow.shared import flow_reaches_end, shape_of
@@ -58,6 +60,11 @@ def non_augmented(network: NeuralODE) -> Verdict:
 def full_rank(network: NeuralODE) -> Verdict:
     """$W$ has full rank. The read-out may be any."""
     return as_verdict(network.lift.W.has_full_rank(), f"W has rank {network.lift.W.rank()}")
+
+
+@conditions.for_symbols(full_rank)
+def where_full_rank(network: NeuralODE) -> Any:
+    return full_rank_condition(network.lift.W)
 
 
 @theorem.assume

@@ -89,7 +89,6 @@ def a_projected_square() -> Iterator[Step]:
     """The sum of the coordinates, on a square."""
     yield Step.given("Let $U = [0, 2]²$ and $h(x) = x₁ + x₂$.")
     W, b, U = Matrix([[1, 1]]), vector([0]), Polyhedra.box([(0, 2)] * 2, closed=True)
-    yield Step("$h(U) = [0, 4]$.", U.image(W, b) == Polyhedra.box([(0, 4)], closed=True))
     B = Polyhedra.box([(1, 3)])
     yield Step(
         "The preimage of $B = (1, 3)$ in $U$ is convex.",
@@ -134,7 +133,14 @@ def the_first_layer(network: MLP) -> Iterator[Case]:
     yield {"W": layer.W, "b": layer.b.entries, "U": domain_of(network)} if in_reach else {}
 
 
-images.example(a_projected_square)
+@images.example
+def a_sheared_square() -> Iterator[Step]:
+    """A square becomes a parallelogram."""
+    yield Step.given("Let $U = (0, 1)²$ and $h(x) = (x₁ + x₂, x₂)$.")
+    W, b, U = Matrix([[1, 1], [0, 1]]), vector([0, 0]), Polyhedra.box([(0, 1)] * 2)
+    yield Step("$h(U)$ is convex.", image_is_convex(W, b, U), U.image(W, b))
+
+
 images.step(
     "For $p, q ∈ U$, the segment from $h(p)$ to $h(q)$ lies in $h(U)$.",
     "Its point $(1 − t)h(p) + th(q)$ is the image of $(1 − t)p + tq$, which lies in $U$.",

@@ -74,8 +74,10 @@ def two_half_planes() -> Case:
 def the_line_comes_from_both() -> Iterator[Step]:
     """One line comes from two half-planes."""
     W, b, U, B = two_half_planes().values()
-    yield Step("$h(U) = ℝ$.", U.image(W, b) == B)
-    yield Step("$U ∩ h⁻¹(ℝ)$ has two pieces.", (U & B.preimage(W, b)).count_components() == 2)
+    yield Step("$h(U) = ℝ$.", U.image(W, b) == B, erratum=True)
+    yield Step(
+        "$U ∩ h⁻¹(ℝ)$ has two pieces.", (U & B.preimage(W, b)).count_components() == 2, erratum=True
+    )
 
 
 lemma_12.step(

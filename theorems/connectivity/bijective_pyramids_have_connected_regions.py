@@ -57,8 +57,9 @@ bijective.conclude(shared.regions_are_connected)
 bijective.derive(shared.by_theorem_a)
 
 bijective.step(
-    "Every hidden layer maps $ℝ^{n_{l−1}}$ onto $ℝ^{n_l}$, so its image is convex.",
-    "$W_l$ has rank $n_l$, so the affine map is onto. So is the activation, in each coordinate.",
+    "The image of every hidden layer is a whole space, and so convex.",
+    "$W_l$ has rank $n_l$, so its affine map is onto. So is the activation, in each coordinate. "
+    "Hence each layer maps a whole space onto a whole space.",
     InCoq("every_image_is_everything"),
 )
 bijective.step(

@@ -58,14 +58,10 @@ def has_range(sigma: Activation, bounded_below: bool, bounded_above: bool) -> Ve
     return proved()
 
 
-def have_nonnegative_inverses(layers: Mapping[int, Layer], budget: Budget | None) -> Verdict:
+def has_nonnegative_inverse(layer: Layer, budget: Budget | None = None) -> Claim:
     """Without an invertible block there is no V to ask about."""
-
-    def test(layer: Layer) -> Claim:
-        has_block = layer.outputs <= layer.inputs and layer.W.has_full_rank()
-        return not has_block or monotone_block(layer.W, None, budget)
-
-    return each_layer(layers, test)
+    has_block = layer.outputs <= layer.inputs and layer.W.has_full_rank()
+    return not has_block or monotone_block(layer.W, None, budget)
 
 
 def classifier(network: Network) -> Verdict:

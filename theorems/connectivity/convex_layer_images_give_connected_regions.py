@@ -11,6 +11,9 @@ itself;
 (c) $F_l$ is convex, or the layer has no activation but ReLU and the identity.
 
 Then every decision region $C_m ⊂ F₀$ (LP-6) is path-connected, whatever the output layer.
+
+This theorem is not in Le and Phung's paper. It replaces their Theorem 18 and Corollary 20, which
+look at the last layer alone.
 """
 
 from __future__ import annotations
@@ -117,8 +120,8 @@ theorem.step(
     InCoq("pull_back"),
 )
 theorem.step(
-    "Let $U_l$ be the set of vectors in $ℝ^{n_l}$ that the layers after $l$ send to outputs whose "
-    "entry $m$ alone is largest. Each $U_l$ is open, and $F_{L−1} ∩ U_{L−1}$ is path-connected.",
+    "Let $U_l$ be the set of all vectors that the layers after $l$ send to outputs whose entry $m$ "
+    "alone is largest. Each $U_l$ is open, and $F_{L−1} ∩ U_{L−1}$ is path-connected.",
     "Such outputs form an open convex set, and the layers are continuous. The output layer $L$ is "
     "affine, so $U_{L−1}$ is convex, and so is its intersection with $F_{L−1}$.",
     InCoq("region_open"),

@@ -31,7 +31,9 @@ DEFINITIONS = [
         "Let $D_m$ be the open convex set of outputs $o$ with $o_m > o_j$ for all $j ≠ m$. The "
         "decision region of class $m$ is $C_m = f_L⁻¹(D_m)$. It is open if the activations are "
         "continuous.\n\n"
-        "The paper counts classes from 1, and symmorse from 0: $C₁$ is the region of label 0.",
+        "The paper counts classes from 1, and symmorse from 0: $C₁$ is the region of label 0. "
+        "Before symmorse tests a hypothesis, it folds a layer without an activation into the next, "
+        "and drops an increasing activation that all outputs share. Neither changes a region.",
     ),
     Definition(
         "LP-8",

@@ -76,9 +76,11 @@ def two_pieces_become_one() -> Iterator[Step]:
     """Two pieces become one."""
     g, U, B = a_closed_gap().values()
     yield Step(
-        "$g$ is injective on $U$, and $g(U) = [0, 2]$.", injective(g, U) and image(g, U) == B
+        "$g$ is injective on $U$, and $g(U) = [0, 2]$.",
+        injective(g, U) and image(g, U) == B,
+        erratum=True,
     )
-    yield Step("$U$ has two pieces.", U.count_components() == 2)
+    yield Step("$U$ has two pieces.", U.count_components() == 2, erratum=True)
 
 
 bijections.step(

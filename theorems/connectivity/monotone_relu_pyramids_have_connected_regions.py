@@ -11,6 +11,7 @@ own, and ReLU only moves points up. Nor is anything needed of $V₁$.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from symmorse import (
     LP,
@@ -29,6 +30,7 @@ from symmorse import (
 from symmorse.exact import Polyhedra, monotone_block
 from symmorse.regions import hidden_layers, image
 from theorems.connectivity import classifier_conditions as shared
+from theorems.connectivity import symbolic_blocks as symbolic
 
 theorem = Theorem(
     "LP-29",
@@ -49,18 +51,15 @@ theorem.assume(shared.full_rank)
 @theorem.assume
 def nonnegative_inverse(network: MLP, budget: Budget | None = None) -> Verdict:
     """If a hidden $W$ has invertible square blocks of columns, one has an inverse $V ≥ 0$."""
-    return shared.have_nonnegative_inverses(hidden_layers(network), budget)
+    return shared.each_layer(
+        hidden_layers(network), lambda layer: shared.has_nonnegative_inverse(layer, budget)
+    )
 
 
 @theorem.assume
 def nonpositive_shift(network: MLP, budget: Budget | None = None) -> Verdict:
     """If a hidden $W$ has blocks with an inverse $V ≥ 0$, one of them has $Vb ≤ 0$ as well."""
-
-    def test(layer: Layer) -> Verdict:
-        shifted = monotone_block(layer.W, layer.b.entries, budget)
-        return decide.implies(monotone_block(layer.W, None, budget), shifted)
-
-    return shared.each_layer(hidden_layers(network), test)
+    return shared.each_layer(hidden_layers(network), lambda layer: _shifts_down(layer, budget))
 
 
 theorem.conclude(shared.regions_are_connected)
@@ -108,3 +107,22 @@ theorem.step(
     OnExample(an_m_matrix),
     uses=["LP-28"],
 )
+
+
+def _shifts_down(layer: Layer, budget: Budget | None = None) -> Verdict:
+    shifted = monotone_block(layer.W, layer.b.entries, budget)
+    return decide.implies(monotone_block(layer.W, None, budget), shifted)
+
+
+@conditions.for_symbols(nonnegative_inverse)
+def where_nonnegative_inverse(network: MLP) -> Any:
+    return symbolic.where_each_layer(
+        hidden_layers(network), shared.has_nonnegative_inverse, symbolic.nonnegative_inverse
+    )
+
+
+@conditions.for_symbols(nonpositive_shift)
+def where_nonpositive_shift(network: MLP) -> Any:
+    return symbolic.where_each_layer(
+        hidden_layers(network), _shifts_down, symbolic.nonpositive_shift, with_bias=True
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from symmorse.exact import monomial_block, signs
 from symmorse.lazy import sympy
 from symmorse.regions import folded_layers
 from theorems.connectivity import classifier_conditions as shared
+from theorems.connectivity import symbolic_blocks as symbolic
 from theorems.connectivity.paths_and_walls import no_wall_separates, points_are_joined
 
 _OPENING = (
@@ -37,7 +39,7 @@ _OPENING = (
 )
 _RECONSTRUCTED = (
     "\n\nThe opening of the theorem is missing from the text consulted, and is reconstructed from "
-    "the proof. Nothing is needed of the output layer, and Theorem A asks nothing of it."
+    "the printed proof. Our proof asks nothing of the output layer."
 )
 
 
@@ -47,15 +49,14 @@ def _later_layers(network: MLP) -> dict[int, Layer]:
 
 def nonnegative_weights(network: MLP) -> Verdict:
     """$W ≥ 0$ from the second layer on."""
-    return shared.each_layer(
-        _later_layers(network),
-        lambda layer: as_verdict(bool(signs(layer.W).min() >= 0), "W has a negative entry"),
-    )
+    return shared.each_layer(_later_layers(network), _is_nonnegative)
 
 
 def nonnegative_inverse(network: MLP, budget: Budget | None = None) -> Verdict:
     """From the second layer on, if $W$ has invertible square blocks, one has an inverse $V ≥ 0$."""
-    return shared.have_nonnegative_inverses(_later_layers(network), budget)
+    return shared.each_layer(
+        _later_layers(network), lambda layer: shared.has_nonnegative_inverse(layer, budget)
+    )
 
 
 unbounded = Theorem(
@@ -157,15 +158,7 @@ def bounded_activations(network: MLP) -> Verdict:
 
 def no_spare_columns(network: MLP) -> Verdict:
     """From the second layer on, $W$ is zero outside its block, which is what $UΔu ≤ 0$ says."""
-
-    def test(layer: Layer) -> Verdict:
-        terms = np.count_nonzero(signs(layer.W), axis=1)
-        reason = (
-            f"neuron {terms.argmax() + 1} combines {terms.max()} inputs instead of selecting one"
-        )
-        return as_verdict(bool(terms.max() <= 1) or not monomial_block(layer.W), reason)
-
-    return shared.each_layer(_later_layers(network), test)
+    return shared.each_layer(_later_layers(network), _selects)
 
 
 bounded.setting(shared.classifier)
@@ -228,3 +221,32 @@ bounded.step(
     InCoq("open_and_connected", "LP-21"),
     uses=["LP-A"],
 )
+
+
+def _is_nonnegative(layer: Layer) -> Verdict:
+    return as_verdict(bool(signs(layer.W).min() >= 0), "W has a negative entry")
+
+
+def _selects(layer: Layer) -> Verdict:
+    terms = np.count_nonzero(signs(layer.W), axis=1)
+    reason = f"neuron {terms.argmax() + 1} combines {terms.max()} inputs instead of selecting one"
+    return as_verdict(bool(terms.max() <= 1) or not monomial_block(layer.W), reason)
+
+
+@conditions.for_symbols(nonnegative_weights)
+def where_nonnegative_weights(network: MLP) -> Any:
+    return symbolic.where_each_layer(
+        _later_layers(network), _is_nonnegative, symbolic.nonnegative_weights
+    )
+
+
+@conditions.for_symbols(nonnegative_inverse)
+def where_nonnegative_inverse(network: MLP) -> Any:
+    return symbolic.where_each_layer(
+        _later_layers(network), shared.has_nonnegative_inverse, symbolic.nonnegative_inverse
+    )
+
+
+@conditions.for_symbols(no_spare_columns)
+def where_no_spare_columns(network: MLP) -> Any:
+    return symbolic.where_each_layer(_later_layers(network), _selects, symbolic.no_spare_columns)

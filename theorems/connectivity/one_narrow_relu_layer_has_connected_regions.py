@@ -39,7 +39,7 @@ theorem.conclude(shared.regions_are_connected)
 theorem.derive(shared.by_theorem_a)
 
 theorem.step(
-    "The pre-activations fill the whole space: $A₁ = ℝ^{n₁}$.",
+    "The set $A₁$ of pre-activations is the whole space.",
     "$W₁$ has rank $n₁$.",
     InCoq("affine_onto"),
 )
