@@ -4,6 +4,7 @@ from symmorse.families.classes import common_class
 from symmorse.families.diagrams import diagram
 from symmorse.families.result import Cause, Cell, CommonClass, Diagram, Gap, Member, Stability
 from symmorse.families.robustness import largest_stability, stability
+from symmorse.families.solved_flows import exceptional_set
 
 __all__ = [
     "Cause",
@@ -15,6 +16,7 @@ __all__ = [
     "Stability",
     "common_class",
     "diagram",
+    "exceptional_set",
     "largest_stability",
     "stability",
 ]

@@ -23,6 +23,7 @@ from symmorse.families.diagrams import MOST_PARAMETERS, diagram
 from symmorse.families.gradients import always_constant, leads, never_critical
 from symmorse.families.members import critical_points_of_member
 from symmorse.families.result import Cause, Cell, CommonClass, Diagram, Member
+from symmorse.families.solved_flows import class_by_closed_form
 from symmorse.families.symbols import member, symbol, symbols_of
 from symmorse.lazy import sympy
 from symmorse.morse.result import MorseClass
@@ -35,6 +36,7 @@ _LARGEST_BOUND = 2**10
 _BISECTIONS = 12
 _MOST_BOXES = 400
 _LONGEST_REASON = 240
+_SOLVED = "the closed form of the gradient is nowhere zero, or zero throughout"
 _IN_CELLS = "the parameters lie in cells that all have this class"
 
 
@@ -123,6 +125,8 @@ class _Family:
                     MorseClass.C3, proved("every member is constant", Evidence.REAL_ARITHMETIC)
                 )
             likely = leads(layered(network), assumptions, budget.share(1 / 4))
+        elif kind := class_by_closed_form(network, assumptions, budget.share(1 / 3)):
+            return CommonClass(kind, proved(_SOLVED, Evidence.REAL_ARITHMETIC))
         if self._differ(chain([witness], likely, self._random_values()), budget.share(1 / 3)):
             return _differing(list(self.members.values()))
         if found := known or self._diagram():

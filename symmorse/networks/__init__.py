@@ -20,7 +20,7 @@ from symmorse.networks.graph import Graph, Network
 from symmorse.networks.layering import around_flow, as_written, has_flow, layered
 from symmorse.networks.layers import ActivationLike, Layer, activation
 from symmorse.networks.mlp import MLP, Block
-from symmorse.networks.node import NeuralODE
+from symmorse.networks.node import NeuralODE, substituted
 from symmorse.networks.normal_form import NormalForm, normal_form
 from symmorse.networks.operations import Input, Node, concatenate
 from symmorse.networks.readers import from_data, load, save, to_data
@@ -65,5 +65,6 @@ __all__ = [
     "load",
     "normal_form",
     "save",
+    "substituted",
     "to_data",
 ]
