@@ -86,5 +86,5 @@ def one_block(
 
 def with_outer_symbols(network: MLP) -> MLP:
     """The paper's w̃₁ and w̃₂, for the v1 and v2 that are easier to type in a file."""
-    first, second = sympy.symbols("w̃₁ w̃₂", real=True)
+    first, second = sympy.symbols("w̃1 w̃2", real=True)
     return network.substitute({"v1": first, "v2": second})
