@@ -59,7 +59,7 @@ def unicode(mathematics: str) -> str:
 
 def _symbol_name(name: str) -> str:
     """w1_2_3 is w⁽¹⁾₂₃, and x1 is x₁."""
-    if not (parts := re.fullmatch(r"([^\W\d_]+)_?([0-9]+)((?:_[0-9])*)", name)):
+    if not (parts := re.fullmatch(r"((?:[^\W\d_][\u0300-\u036f]?)+)_?([0-9]+)((?:_[0-9])*)", name)):
         return _greek(name)
     stem, first, rest = _greek(parts[1]), parts[2], parts[3]
     if rest:

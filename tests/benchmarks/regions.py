@@ -1,7 +1,9 @@
 """Decision regions against affinitree, and their growth to a million linear regions.
 
-python -m tests.benchmarks.regions peer      (needs `pip install affinitree`)
+python -m tests.benchmarks.regions peer --peers PYTHON
 python -m tests.benchmarks.regions scaling
+
+affinitree has no build for a current Python. PYTHON is a 3.11 with `pip install affinitree numpy`.
 """
 
 import argparse
@@ -13,6 +15,7 @@ from statistics import geometric_mean
 
 from symmorse.networks import load
 from symmorse.regions import decision_regions
+from tests.benchmarks.peers import of_peer
 from tests.regions.degenerate import gaussian_network
 
 CASES = Path(__file__).parents[1] / "cases" / "regions"
@@ -36,32 +39,11 @@ def timed(work, *arguments):
     return work(*arguments), time.process_time() - start
 
 
-def affinitree_count(network):
-    """Linear regions only, in floats."""
-    from affinitree import AffFunc, AffTree, Architecture, Polytope, builder
-
-    steps = Architecture(network.inputs)
-    for layer in network.layers[:-1]:
-        steps.linear(AffFunc.from_mats(layer.W.floats.copy(), layer.b.floats.flatten()))
-        if slope := layer.sigmas[0].negative_slope:
-            steps.leaky_relu(float(slope))
-        else:
-            steps.relu()
-    start = None
-    if network.domain:
-        sides = [(float(low), float(high)) for low, high in network.domain.sides]
-        box = Polytope.hyperrectangle(network.inputs, sides)
-        start = AffTree.from_poly(box, AffFunc.identity(network.inputs), None)
-    return builder.from_layers(steps, start, None).num_terminals()
-
-
-def peer():
-    import affinitree  # noqa: F401 (imported before the clock starts)
-
+def peer(python):
     rows, ratios = [], []
     for name in NAMES:
         path = CASES / f"{name}.json"
-        count, theirs = timed(affinitree_count, load(path))
+        count, theirs = of_peer(python, "affinitree", path)
         runs = sorted((timed(decision_regions, load(path)) for _ in range(3)), key=lambda r: r[1])
         result, ours = runs[1]
         ratios.append(theirs / ours)
@@ -94,4 +76,9 @@ def scaling():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("table", choices=["peer", "scaling"])
-    {"peer": peer, "scaling": scaling}[parser.parse_args().table]()
+    parser.add_argument("--peers", help="the peer's interpreter")
+    options = parser.parse_args()
+    if options.table == "peer":
+        peer(options.peers)
+    else:
+        scaling()

@@ -8,8 +8,6 @@ PYTHON is an interpreter of its own with `pip install relucent maingopy`.
 """
 
 import argparse
-import json
-import subprocess
 import time
 from pathlib import Path
 from statistics import median
@@ -17,6 +15,7 @@ from statistics import median
 import symmorse
 from symmorse import regions, topology
 from symmorse.analysis.questions import chosen_output
+from tests.benchmarks.peers import of_peer
 
 TESTS = Path(__file__).parents[1]
 RELUCENT = ["regions/moons-2-8-2", "regions/blobs-2-16-16-3", "regions/spirals-2-32-32-2"]
@@ -36,14 +35,6 @@ def timed(work, file, prepare=lambda network: network, runs=5):
         seconds.append(time.process_time() - start)
     assert result.complete
     return result, median(seconds)
-
-
-def of_peer(python, peer, file):
-    script = Path(__file__).with_name("topology_peers.py")
-    done = subprocess.run(
-        [python, "-P", script, peer, file], capture_output=True, text=True, check=True
-    )
-    return json.loads(done.stdout.splitlines()[-1])
 
 
 def table(*header):

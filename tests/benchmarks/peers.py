@@ -1,15 +1,25 @@
-"""One timing of a peer, for `tests.benchmarks.topology`: `PYTHON THIS relucent|maingo FILE`.
+"""One timing of a peer: `PYTHON THIS affinitree|relucent|maingo FILE`.
 
-It runs in the peers' own interpreter, which has no symmorse, and prints JSON on its last line. Both
+It runs in the peer's own interpreter, which has no symmorse, and prints JSON on its last line. The
 peers work in floats. With several outputs they take output 0 less output 1.
 """
 
 import json
 import os
+import subprocess
 import sys
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+
+
+def of_peer(python, peer, file):
+    """The peer's answer and its CPU seconds."""
+    done = subprocess.run(
+        [python, "-P", __file__, peer, file], capture_output=True, text=True, check=True
+    )
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def cpu_seconds():
@@ -24,6 +34,26 @@ def scalar_layers(description):
     W, b, _ = layers.pop()
     signs = np.array([[1, -1, *[0] * len(b)]])[:, : len(b)]
     return [*layers, (signs @ W, signs @ b, None)]
+
+
+def affinitree_count(description):
+    """Of the linear regions."""
+    from affinitree import AffFunc, AffTree, Architecture, Polytope, builder
+
+    layers, start = scalar_layers(description)[:-1], cpu_seconds()
+    inputs = layers[0][0].shape[1]
+    steps = Architecture(inputs)
+    for W, b, activation in layers:
+        steps.linear(AffFunc.from_mats(W, b))
+        if activation == "relu":
+            steps.relu()
+        else:
+            steps.leaky_relu(float(Fraction(activation["alpha"])))
+    tree = None
+    if sides := description.get("domain"):
+        box = Polytope.hyperrectangle(inputs, [(float(low), float(high)) for low, high in sides])
+        tree = AffTree.from_poly(box, AffFunc.identity(inputs), None)
+    return builder.from_layers(steps, tree, None).num_terminals(), cpu_seconds() - start
 
 
 def relucent_betti(description):
@@ -78,5 +108,5 @@ def maingo_minimum(description):
 
 
 if __name__ == "__main__":
-    peer = {"relucent": relucent_betti, "maingo": maingo_minimum}[sys.argv[1]]
-    print(json.dumps(peer(json.loads(Path(sys.argv[2]).read_text()))))
+    peers = {"affinitree": affinitree_count, "relucent": relucent_betti, "maingo": maingo_minimum}
+    print(json.dumps(peers[sys.argv[1]](json.loads(Path(sys.argv[2]).read_text()))))
