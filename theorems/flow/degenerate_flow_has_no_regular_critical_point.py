@@ -1,7 +1,7 @@
-"""A degenerate neural ODE has only degenerate critical points.
+"""Degenerate neural ODEs are C1 or C3.
 
-Let Φ be a scalar neural ODE with a C² field whose flow reaches T. If W or W̃ lacks full rank, then
-Φ is of class C1 or C3.
+Let $Φ$ be a scalar neural ODE with a $C²$ field whose flow reaches $T$. If $W$ or $W̃$ lacks full
+rank, then every critical point of $Φ$ is degenerate.
 """
 
 from __future__ import annotations
@@ -13,9 +13,9 @@ from symmorse import (
     MLP,
     Budget,
     Fact,
-    Matrix,
     Network,
     NeuralODE,
+    OnExample,
     Standing,
     Step,
     Theorem,
@@ -23,11 +23,8 @@ from symmorse import (
     conditions,
     decide,
     morse,
-    undecided,
 )
 from symmorse.calculus.flows import derive_flow
-from symmorse.morse.flows.constant import flow_is_constant
-from symmorse.verdict import as_verdict
 from theorems.flow import shared
 
 theorem = Theorem(
@@ -40,17 +37,46 @@ theorem = Theorem(
     about=NeuralODE,
     certifies=Fact.NO_REGULAR_CRITICAL_POINT,
 )
+theorem.setting(conditions.scalar_output)
+theorem.setting(shared.twice_differentiable_field)
+theorem.setting(shared.flow_reaches_end)
+theorem.assume(shared.degenerate)
 
-hidden_bottleneck = Theorem(
-    "KK-4.6",
-    "A degenerate neural ODE hides a bottleneck",
-    paper=KK,
-    label="Remark 4.6",
-    standing=Standing.HOLDS,
-    about=NeuralODE,
-    statement="If W lacks full rank, the input passes through fewer dimensions than there are "
-    "inputs or states; if W̃ does, the output is constant. Either way Φ ignores some direction.",
+
+@theorem.conclude
+def no_regular_critical_point(network: Network, budget: Budget | None = None) -> Verdict:
+    """The class is C1 or C3."""
+    return conditions.has_class(morse.critical_points(network, shared.limited(budget)), "C1", "C3")
+
+
+def a_kernel_vector() -> Iterator[Step]:
+    """The flow need not be known."""
+    network = shared.pendulum().replace(W=[[1, 2], [3, 6]])
+    derivation, kernel = derive_flow(network), network.lift.W.kernel().to_sympy()
+    hessian = derivation.expand(derivation.hessian)
+    yield Step.given("A damped pendulum behind a matrix of rank 1.", network)
+    yield Step(
+        "With unknowns for the derivatives of the flow, $H_Φ v = 0$.",
+        decide.equal(hessian * kernel, [0, 0]),
+        {"v": kernel},
+    )
+
+
+theorem.step(
+    "If $W̃$ lacks full rank, the Hessian $H_Φ$ is zero.",
+    "A row that lacks full rank is zero, so $Φ$ is the constant $b̃$.",
 )
+theorem.step(
+    "If $W$ lacks full rank, there is a $v ≠ 0$ with $H_Φ(x)v = 0$ for every $x$.",
+    "The rank of $W$ is below $n$, so $Wv = 0$ for some $v ≠ 0$. And $H_Φ = WᵀH_η W$.",
+    OnExample(a_kernel_vector),
+    uses=["KK-4.16"],
+)
+theorem.step(
+    "So $Φ$ is of class C3 if it has a critical point, and of class C1 if it has none.",
+    "In both cases the Hessian is singular everywhere.",
+)
+
 
 as_for_mlps = Theorem(
     "KK-4.18",
@@ -60,84 +86,44 @@ as_for_mlps = Theorem(
     standing=Standing.HOLDS,
     uses=("KK-3.10", "KK-3.13", "KK-3.25d", "KK-4.17"),
     about=(NeuralODE, MLP),
-    statement="For a smooth scalar neural ODE or MLP alike, a first or last matrix that lacks full "
-    "rank rules out class C2.",
+    statement="Let $Φ$ be a scalar neural ODE or MLP built from $C²$ parts. If its first or its "
+    "last matrix lacks full rank, it is not of class C2.",
 )
-
-
-def degenerate(network: Network) -> Verdict:
-    """The first or the last weight matrix lacks full rank."""
-    ends = network.weights[0], network.weights[-1]
-    return as_verdict(not all(W.has_full_rank() for W in ends), "both have full rank")
-
-
-for statement in (theorem, hidden_bottleneck, as_for_mlps):
-    statement.setting(conditions.scalar_output)
-    statement.assume(degenerate)
-theorem.setting(shared.twice_differentiable_field)
-theorem.setting(shared.flow_reaches_end)
-hidden_bottleneck.setting(shared.flow_reaches_end)
+as_for_mlps.setting(conditions.scalar_output)
 
 
 @as_for_mlps.setting
 def twice_differentiable(network: Network, budget: Budget | None = None) -> Verdict:
-    """The network is defined, and built from C² parts."""
-    if isinstance(network, MLP):
+    """The network is defined, and built from $C²$ parts."""
+    if not isinstance(network, NeuralODE):
         return conditions.twice_differentiable(network)
     tests = shared.twice_differentiable_field, shared.flow_reaches_end
     return decide.all(test(network, budget) for test in tests)
 
 
-@theorem.conclude
-@as_for_mlps.conclude
-def no_regular_critical_point(network: Network, budget: Budget | None = None) -> Verdict:
-    """The class is C1 or C3."""
-    return conditions.has_class(morse.critical_points(network, shared.limited(budget)), "C1", "C3")
+as_for_mlps.assume(shared.degenerate)
+as_for_mlps.conclude(no_regular_critical_point)
 
-
-@hidden_bottleneck.conclude
-def ignores_a_direction(network: NeuralODE, budget: Budget | None = None) -> Verdict:
-    """Φ is constant on some line through the middle of the domain."""
-    n, box = network.inputs, network.domain
-    direction = network.lift.W.kernel().beside(Matrix.identity(n)).T.rows[0]
-    if box is None:
-        line = network.restricted([0] * n, [direction])
-    else:
-        length = min(high - low for low, high in box.sides) / (2 * max(map(abs, direction)))
-        line = network.restricted(box.centre, [direction], (-length, length))
-    constant = flow_is_constant(line, shared.limited(budget))
-    return undecided("the line tried is not one") if constant.is_refuted and n > 1 else constant
-
-
-@theorem.derive
-def by_a_kernel_vector() -> Iterator[Step]:
-    """Whatever the field, a vector that W sends to zero is in the kernel of the Hessian WᵀHW."""
-    network = shared.pendulum().replace(W=[[1, 2], [3, 6]], W_out=[["v1", "v2"]])
-    derivation, kernel = derive_flow(network), network.lift.W.kernel().to_sympy()
-    hessian = derivation.expand(derivation.hessian)
-    yield Step(
-        "the Hessian sends the kernel of W to zero", decide.equal(hessian * kernel, [0, 0]), kernel
-    )
-    yield Step("so it is singular", decide.equal(hessian.det(), 0))
-
-
-@hidden_bottleneck.example
-def through_one_dimension() -> Iterator[Step]:
-    """Three inputs reach two states through one number."""
-    network = shared.pendulum().replace(W=[[1, 2, 3], [2, 4, 6]])
-    P, Q = network.lift.W.factor()
-    yield Step(
-        "W = PQ, where Q has one row", P @ Q == network.lift.W and Q.shape[0] == 1, Q.to_sympy()
-    )
-    yield Step("Φ ignores a direction", ignores_a_direction(network))
-    yield Step("with W̃ = 0 it is constant", flow_is_constant(network.replace(W_out=[[0, 0]])))
+as_for_mlps.step("The claim holds for a neural ODE.", "It is degenerate.", uses=["KK-4.17"])
+as_for_mlps.step(
+    "An MLP whose last matrix lacks full rank is of class C3.",
+    "That matrix is a row, so it is zero, and $Φ$ is constant.",
+)
+as_for_mlps.step(
+    "An MLP whose first matrix $W₁$ lacks full rank has a singular Hessian everywhere, so it is "
+    "not of class C2.",
+    "It is $g(W₁x + b₁)$ for a $C²$ function $g$, so its Hessian is $W₁ᵀH_g W₁$. And $W₁v = 0$ for "
+    "some $v ≠ 0$.",
+    uses=["KK-3.1"],
+)
 
 
 @as_for_mlps.example
 def side_by_side() -> Iterator[Step]:
-    """A parabola's worth of curvature behind a first matrix of rank 1, in both architectures."""
+    """A valley along $x₁ + x₂ = 0$, behind a first matrix of rank 1."""
     flow = shared.parabola().replace(W=[[1, 1], [0, 0]])
     layers = MLP.of([[[1, 1], [-1, -1]], [[1, 1]]], activation="softplus")
-    for network in (flow, layers):
+    for text, network in (("As a neural ODE:", flow), ("As an MLP:", layers)):
         found = morse.critical_points(network, shared.limited(None))
-        yield Step(f"the {network} is C3", conditions.has_class(found, "C3"), network)
+        yield Step.given(text, network)
+        yield Step("Its class is C3.", conditions.has_class(found, "C3"))

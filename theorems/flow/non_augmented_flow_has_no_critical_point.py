@@ -1,7 +1,7 @@
-"""A non-augmented neural ODE has no critical point.
+"""Non-augmented neural ODEs have no critical point.
 
-Let Φ be a scalar neural ODE with a C¹ field whose flow reaches T. If it has no more states than
-inputs, and W and W̃ have full rank, then its gradient vanishes nowhere: Φ is of class C1.
+Let $Φ$ be a scalar neural ODE with a $C¹$ field whose flow reaches $T$. If it has no more states
+than inputs, and $W$ and $W̃$ have full rank, then $∇Φ$ is nowhere zero: $Φ$ is of class C1.
 """
 
 from __future__ import annotations
@@ -12,19 +12,20 @@ from symmorse import (
     KK,
     Budget,
     Fact,
+    InCoq,
     NeuralODE,
     Standing,
     Step,
+    Symbolically,
     Theorem,
     Vector,
     Verdict,
+    as_verdict,
     conditions,
     decide,
     morse,
 )
-from symmorse.calculus.flows import derive_flow
 from symmorse.lazy import sympy
-from symmorse.verdict import as_verdict
 from theorems.flow import shared
 
 theorem = Theorem(
@@ -37,19 +38,6 @@ theorem = Theorem(
     about=NeuralODE,
     certifies=Fact.NO_CRITICAL_POINT,
 )
-
-earlier_result = Theorem(
-    "KK-4.12",
-    "This extends an earlier result for W = I",
-    paper=KK,
-    label="Remark 4.12",
-    standing=Standing.CITED,
-    uses=("KK-4.11",),
-    about=NeuralODE,
-    statement="Theorem 4.11 extends the known result that a neural ODE with as many states as "
-    "inputs and W = I is not of class C2.",
-)
-
 theorem.setting(conditions.scalar_output)
 theorem.setting(shared.differentiable_field)
 theorem.setting(shared.flow_reaches_end)
@@ -65,9 +53,9 @@ theorem.assume(conditions.full_rank)
 
 
 @theorem.conclude
-def not_critical(network: NeuralODE, x: Vector, budget: Budget | None = None) -> Verdict:
-    """The gradient at x is not zero."""
-    return shared.gradient_is_nonzero(network, x, budget)
+def not_critical(network: NeuralODE, x: Vector) -> Verdict:
+    """The gradient at $x$ is not zero."""
+    return ~morse.is_critical(network, x)
 
 
 @theorem.conclude
@@ -76,16 +64,47 @@ def no_critical_point(network: NeuralODE, budget: Budget | None = None) -> Verdi
     return conditions.has_class(morse.critical_points(network, shared.limited(budget)), "C1")
 
 
-@theorem.derive
-def by_a_left_inverse() -> Iterator[Step]:
+def readout_from_the_gradient() -> Iterator[Step]:
     """The read-out can be recovered from the gradient, so they are zero only together."""
-    network = NeuralODE([["w1", "w2", "w3"], [0, "w4", "w5"]], ["h2", "-sin(h1)"], [["v1", "v2"]])
-    gradient = derive_flow(network).gradient
-    W, readout = (M.to_sympy() for M in network.weights)
-    Y = sympy.Matrix(2, 2, sympy.symbols("Y1:3(1:3)", real=True))
-    yield Step("∇Φ = WᵀYᵀW̃ᵀ", decide.equal(gradient, W.T * Y.T * readout.T), gradient)
-    recovered = Y.T.adjugate() * (W * W.T).adjugate() * W * gradient
-    scale = Y.det() * (W * W.T).det()
+    W = sympy.Matrix(2, 3, shared.symbols("w₁₁ w₁₂ w₁₃ w₂₁ w₂₂ w₂₃"))
+    Y = sympy.Matrix(2, 2, shared.symbols("Y₁₁ Y₁₂ Y₂₁ Y₂₂"))
+    readout = sympy.Matrix([shared.symbols("w̃₁ w̃₂")])
+    yield Step.given("The factors of $∇Φᵀ$:", {"W̃": readout, "Y": Y, "W": W})
+    recovered = readout * Y * W * W.T * (W * W.T).adjugate() * Y.adjugate()
     yield Step(
-        "adj(Yᵀ)·adj(WWᵀ)·W∇Φ = det Y · det(WWᵀ) · W̃ᵀ", decide.equal(recovered, scale * readout.T)
+        "Multiplying $∇Φᵀ$ by $Wᵀ$, and then by the adjugates of $WWᵀ$ and $Y$, gives "
+        "$det(WWᵀ) · det Y · W̃$. None of these three is zero.",
+        decide.equal(recovered, (W * W.T).det() * Y.det() * readout),
     )
+
+
+theorem.step(
+    "$∇Φ(x)ᵀ = W̃Y(T)W$, where $Y(T)$ is the Jacobian of the flow at $Wx + b$.",
+    "This is the chain rule.",
+    uses=["KK-4.9"],
+)
+theorem.step(
+    "Each factor has full rank, and their sizes are $1×m$, $m×m$ and $m×n$, with $1 ≤ m ≤ n$.",
+    "The Jacobian of a flow is invertible. The rest is the hypotheses.",
+    uses=["KK-4.10"],
+)
+theorem.step(
+    "So the row $∇Φ(x)ᵀ$ has rank 1, and is not zero.",
+    "A product of matrices of full rank with monotone dimensions has full rank.",
+    InCoq("monotone_products_have_full_rank", "KK-C.1"),
+    Symbolically("widths 3-2-1", readout_from_the_gradient),
+    uses=["KK-C.1"],
+)
+
+
+earlier_result = Theorem(
+    "KK-4.12",
+    "This extends an earlier result for W = I",
+    paper=KK,
+    label="Remark 4.12",
+    standing=Standing.CITED,
+    uses=("KK-4.11",),
+    about=NeuralODE,
+    statement="Theorem 4.11 extends the known result that a neural ODE with as many states as "
+    "inputs and $W = I$ is not of class C2.",
+)

@@ -1,7 +1,7 @@
-"""One extra state lets a neural ODE equal any smooth function.
+"""Augmented neural ODEs embed every smooth map.
 
-For every Cᵏ function Ψ of n inputs, k ≥ 1, and every m > n, some augmented neural ODE with m states
-equals Ψ: the first n states hold x still, and the last grows at the rate Ψ(x)/T.
+Let $Ψ$ be a $Cᵏ$ function on an open set $X ⊂ ℝⁿ$, with $k ≥ 1$. For every $m > n$ and $T > 0$,
+some augmented neural ODE with $m$ states and a $Cᵏ$ field equals $Ψ$ on $X$.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from symmorse import (
     InputError,
     Matrix,
     NeuralODE,
+    OnExample,
     Standing,
     Step,
     Theorem,
@@ -27,12 +28,10 @@ from symmorse import (
     morse,
     undecided,
 )
-from symmorse.calculus.flows import flow_formula
-from symmorse.calculus.flows.from_sympy import as_expression
+from symmorse.calculus.flows import as_expression, flow_formula
 from symmorse.exact import rational
 from symmorse.lazy import sympy
-from symmorse.networks import DomainLike, Expression
-from symmorse.networks.node import substituted
+from symmorse.networks import DomainLike, Expression, substituted
 from theorems.flow import shared
 
 theorem = Theorem(
@@ -86,23 +85,6 @@ def embedding_equals_it(target: Any, inputs: int, states: int | None = None, T: 
     return decide.equal(value, Expression.parse(target).to_sympy(x=x[0])) & is_augmented
 
 
-@theorem.example
-def with_symbolic_weights() -> Iterator[Step]:
-    """Example 3.21's family, and a function of two inputs with spare states."""
-    family = "v1*x**2 + v2*x"
-    yield Step(f"Φ = {family}", embedding_equals_it(family, 1), embed(family))
-    yield Step(
-        "Φ = sin(x₁x₂) + e^x₂, with four states and T = 3",
-        embedding_equals_it("sin(x1*x2) + exp(x2)", 2, 4, 3),
-    )
-    found = morse.critical_points(
-        embed(family).substitute({"v1": 1, "v2": -1}), shared.limited(None)
-    )
-    yield Step(
-        "so a neural ODE can be of class C2, as x² − x is", conditions.has_class(found, "C2")
-    )
-
-
 @theorem.unpack
 def outputs(network: NeuralODE) -> Iterator[Case]:
     """Each output of the network is a function to embed."""
@@ -110,3 +92,38 @@ def outputs(network: NeuralODE) -> Iterator[Case]:
     for value in [None] if values is None else values:
         target = None if value is None else as_expression(value, [*map(str, x)])
         yield {"inputs": network.inputs} | ({} if target is None else {"target": target})
+
+
+def with_spare_states() -> Iterator[Step]:
+    """A function of two inputs."""
+    target = "sin(x1*x2) + exp(x2)"
+    text = "For $Ψ = sin(x₁x₂) + exp(x₂)$, $m = 4$ and $T = 3$, the construction gives:"
+    yield Step.given(text, embed(target, 2, 4, 3))
+    yield Step("It is augmented, and solving it gives $Ψ$.", embedding_equals_it(target, 2, 4, 3))
+
+
+theorem.step(
+    "Let $Wx = (x, 0, …, 0)$ and $W̃ = (0, …, 0, 1)$, with zero biases, and let "
+    "$f(t, h) = (0, …, 0, Ψ(h₁, …, hₙ)/T)$. This field is $Cᵏ$ on the open set $X × ℝ^{m−n}$.",
+    "It is $Ψ$ between two linear maps.",
+)
+theorem.step(
+    "The solution from $Wx$ is $h(t) = (x, 0, …, 0, tΨ(x)/T)$, for all $t$.",
+    "Since $m > n$, the first $n$ states rest. So the last one grows at the constant rate "
+    "$Ψ(x)/T$.",
+)
+theorem.step(
+    "So $Φ(x) = Ψ(x)$, and the neural ODE is augmented.",
+    "$W̃$ reads the last state at the time $T$. Both matrices have full rank, and $m > n$.",
+    OnExample(with_spare_states),
+)
+
+
+@theorem.example
+def a_morse_function() -> Iterator[Step]:
+    """So an augmented neural ODE can be of class C2."""
+    network = embed("x**2 - x")
+    yield Step.given("The embedding of $Ψ(x) = x² − x$:", network)
+    yield Step("Solving it gives $Ψ$.", embedding_equals_it("x**2 - x", 1))
+    found = morse.critical_points(network, shared.limited(None))
+    yield Step("Its class is C2.", conditions.has_class(found, "C2"))

@@ -1,7 +1,9 @@
-"""If W does not reach every state, some read-out makes any given point critical.
+"""A read-out can make any point critical.
 
-Let the m×n matrix W have rank below m, as it has when the neural ODE is augmented or W is
-deficient. Then for each x there is a read-out W̃ ≠ 0 with ∇Φ(x) = 0.
+Take a $C¹$ field whose flow reaches $T$. Let the $m×n$ matrix $W$ have rank below $m$, as it has in
+the paper's two cases: (a) $n < m$ and $rank W = n$; (b) $rank W < min(m, n)$. Then for each $x$
+there is a read-out $W̃ ≠ 0$ with $∇Φ(x) = 0$. The neural ODE is then augmented in case (a), and
+degenerate in case (b).
 """
 
 from __future__ import annotations
@@ -23,20 +25,19 @@ from symmorse import (
     Theorem,
     Vector,
     Verdict,
+    as_verdict,
+    conditions,
     decide,
     morse,
     proved,
     refuted,
     undecided,
 )
-from symmorse.calculus.flows import FlowSymbols, closed_form, flow_formula
-from symmorse.calculus.flows.closed import solution_ranges
-from symmorse.calculus.flows.linear import attempt
+from symmorse.calculus.flows import FlowSymbols, attempt, closed_form
 from symmorse.enclosure import ball_matrix
 from symmorse.enclosure.flow import FlowAt, flow_at
-from symmorse.exact import fraction, vector
+from symmorse.exact import fraction, full_rank_condition, vector
 from symmorse.lazy import sympy
-from symmorse.verdict import as_verdict
 from theorems.flow import shared
 
 theorem = Theorem(
@@ -48,6 +49,49 @@ theorem = Theorem(
     uses=("KK-4.9", "KK-4.10", "KK-C.1"),
     about=NeuralODE,
 )
+theorem.setting(shared.differentiable_field)
+theorem.setting(shared.flow_reaches_end)
+theorem.unpack(shared.at_a_point)
+
+
+@theorem.assume
+def misses_a_direction(network: NeuralODE) -> Verdict:
+    """The rank of $W$ is less than the number of states."""
+    return as_verdict(network.lift.W.rank() < network.states, "W is onto")
+
+
+@conditions.for_symbols(misses_a_direction)
+def where_a_direction_is_missed(network: NeuralODE) -> Any:
+    if network.inputs < network.states:
+        return sympy.true
+    return sympy.to_nnf(~full_rank_condition(network.lift.W), simplify=False)
+
+
+@theorem.conclude
+@shared.by_enclosures
+def has_critical_readout(network: NeuralODE, x: Vector, budget: Budget | None = None) -> Verdict:
+    """Some row $W̃ ≠ 0$ has $W̃Y(T)W = 0$ at $x$."""
+    invertible = decide.nonzero(shared.enclosed(network, x, budget).determinant)
+    if not invertible.is_proved:
+        return undecided(invertible.reason)
+    if network.lift.W.rank() == network.states:
+        return refuted("Y(T)W is onto", Evidence.ENCLOSURE)
+    reason = f"det Y(T) ≠ 0, so W̃ = kY(T)⁻¹ will do, where k = {_unreached(network)} has kW = 0"
+    return proved(reason, Evidence.ENCLOSURE)
+
+
+theorem.step(
+    "There is a row $k ≠ 0$ with $kW = 0$.",
+    "The $m$ rows of $W$ are dependent, since its rank is below $m$.",
+)
+theorem.step(
+    "Let $Y(T)$ be the Jacobian of the flow at $Wx + b$. The row $W̃ = kY(T)⁻¹$ exists, and is not "
+    "zero.",
+    "$Y(T)$ is invertible, and does not depend on the read-out.",
+    uses=["KK-4.10"],
+)
+theorem.step("With this read-out, $∇Φ(x) = 0$.", "$∇Φ(x)ᵀ = W̃Y(T)W = kW$.", uses=["KK-4.9"])
+
 
 NEARBY = Fraction(1, 1000)
 
@@ -60,13 +104,20 @@ def _unreached(network: NeuralODE) -> Matrix:
     return kernel.select(columns=[0]).T
 
 
+def _lasts(network: NeuralODE, x: Vector) -> bool:
+    return isinstance(flow_at(network, x, shared.limited(None), order=1), FlowAt)
+
+
 def exact_readout(network: NeuralODE, x: Sequence[Any]) -> NeuralODE | None:
     """The network with a read-out that makes x critical; None if the flow has no closed form.
 
-    The point may be symbolic, and the read-out is in general irrational.
+    The read-out is in general irrational. From a rational point the flow must be shown to reach T,
+    since a closed form runs on past a blow-up. A symbolic point stands for those where it does.
     """
-    k = _unreached(network).to_sympy()
+    k, point = _unreached(network).to_sympy(), Matrix.column(x)
     if (flow := closed_form(network)) is None:
+        return None
+    if not (point.is_symbolic or network.is_symbolic or _lasts(network, point.entries)):
         return None
     at_end = FlowSymbols.of(network).at_end(network, x)
     readout = attempt(lambda: (k * flow.jacobian.xreplace(at_end).adjugate()).expand())
@@ -97,56 +148,30 @@ def rational_readout(
     return (rounded, found[0]) if found else None
 
 
-theorem.setting(shared.differentiable_field)
-theorem.setting(shared.flow_reaches_end)
-theorem.unpack(shared.at_a_point)
-
-
-@theorem.assume
-def misses_a_direction(network: NeuralODE) -> Verdict:
-    """The rank of W is less than the number of states."""
-    return as_verdict(network.lift.W.rank() < network.states, "W is onto")
-
-
-@theorem.conclude
-@shared.by_enclosures
-def has_critical_readout(network: NeuralODE, x: Vector, budget: Budget | None = None) -> Verdict:
-    """A read-out ≠ 0 makes x critical; without a closed form, a rational one a point near x."""
-    if network.lift.W.rank() == network.states:
-        invertible = decide.nonzero(shared.enclosed(network, x, budget).determinant)
-        if invertible.is_proved:
-            return refuted("Y(T)W is onto", Evidence.ENCLOSURE)
-        return undecided(invertible.reason)
-    symbols = FlowSymbols.of(network).x
-    is_solved = solution_ranges(network, network.state_names, budget)
-    built = exact_readout(network, x) if is_solved else None
-    if built and (value := flow_formula(built, symbols)) is not None:
-        gradient = value.jacobian(symbols).subs(zip(symbols, x, strict=True))
-        return decide.nonzero(built.readout.W.to_sympy()) & decide.equal(gradient, [0] * len(x))
-    if found := rational_readout(network, x, budget):
-        return proved(
-            f"W̃ = {found[0].readout.W} has one at {found[1].x}", Evidence.ENCLOSURE, found
-        )
-    return undecided("no critical point was proved near x for the rounded read-out")
-
-
 @theorem.example
 def at_a_symbolic_point() -> Iterator[Step]:
     """The field of Example 4.15, with a critical point wherever we like."""
-    p, x = sympy.symbols("p x", real=True)
+    p, x = shared.symbols("p x")
     built = exact_readout(NeuralODE([[1], [1]], ["0", "exp(h1)"], [[0, 1]]), [p])
     assert built is not None
-    value, readout = shared.solved(built, x), built.readout.W.to_sympy()
+    yield Step.given("For the point $p$, the row $k = (−1, 1)$ gives this read-out.", built)
     yield Step(
-        "the read-out is not zero",
-        decide.nonzero(readout[1]),
-        readout,
-        "W is called n×m; it is m×n",
+        "$W$ is $2×1$, and the read-out is not zero.",
+        decide.nonzero(built.readout.W),
+        printed="$n×m$ as the size of $W$, a misprint for $m×n$",
     )
-    yield Step("Φ′(p) = 0", decide.equal(value.diff(x).subs(x, p), 0), value)
+    slope = sympy.expand(shared.solved(built, x).diff(x))
+    yield Step(
+        "The derivative is zero at $x = p$.", decide.equal(slope.subs(x, p), 0), {"Φ′(x)": slope}
+    )
 
 
 @theorem.example
 def for_a_pendulum() -> Iterator[Step]:
-    """With no closed form, a rational read-out has a proved critical point near x = 1."""
-    yield Step("it lies within 1/1000", has_critical_readout(shared.pendulum(), vector([1])))
+    """Without a closed form, the read-out is computed and rounded."""
+    found = rational_readout(shared.pendulum(), [1])
+    assert found is not None
+    network, point = found
+    yield Step.given("A damped pendulum, with the read-out for $x = 1$.", network)
+    is_near = abs(Fraction(point.x[0]) - 1) < NEARBY
+    yield Step("The search proves a critical point within $1/1000$ of 1.", is_near)

@@ -1,4 +1,4 @@
-"""What the statements about neural ODEs share: standing assumptions, cases and examples."""
+"""What the statements about neural ODEs share: standing assumptions, tests and examples."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import wraps
-from typing import Any, ParamSpec
+from typing import Any
 
 from flint import arb
 
@@ -15,19 +15,21 @@ from symmorse import (
     Case,
     Evidence,
     InputError,
+    Network,
     NeuralODE,
     Vector,
     Verdict,
+    as_verdict,
+    conditions,
     decide,
+    example,
     refuted,
     undecided,
 )
 from symmorse.calculus.flows import field_is_smooth, flow_exists, flow_formula
 from symmorse.enclosure.flow import FlowAt, flow_at
+from symmorse.exact import full_rank_condition
 from symmorse.lazy import sympy
-from symmorse.morse.flows.formulas import OutputFormula
-
-P = ParamSpec("P")
 
 STEPS = 200_000
 TOLERANCE = 1e-6
@@ -36,6 +38,28 @@ TOLERANCE = 1e-6
 def limited(budget: Budget | None) -> Budget:
     """The caller's budget, or the fixed number of steps that makes a search repeatable."""
     return budget or Budget(steps=STEPS)
+
+
+def stored(name: str) -> NeuralODE:
+    """A neural ODE of symmorse/examples."""
+    network = example(name)
+    assert isinstance(network, NeuralODE)
+    return network
+
+
+def symbols(names: str) -> Any:
+    return sympy.symbols(names, real=True)
+
+
+def with_tildes(value: Any) -> Any:
+    """A network or formula in the paper's letters. The files have v and c, which can be typed."""
+    letters = dict(zip(symbols("v1 v2 c"), symbols("w̃₁ w̃₂ b̃"), strict=True))
+    if isinstance(value, NeuralODE):
+        return value.replace(
+            W_out=value.readout.W.to_sympy().xreplace(letters),
+            b_out=value.readout.b.to_sympy().xreplace(letters),
+        )
+    return value.xreplace(letters)
 
 
 def parabola() -> NeuralODE:
@@ -56,18 +80,30 @@ def solved(network: NeuralODE, *x: Any) -> sympy.Expr:
 
 
 def differentiable_field(network: NeuralODE, budget: Budget | None = None) -> Verdict:
-    """The field is C¹ in the state."""
+    """The field is $C¹$ in the state."""
     return field_is_smooth(network, 1, limited(budget).share(1 / 2))
 
 
 def twice_differentiable_field(network: NeuralODE, budget: Budget | None = None) -> Verdict:
-    """The field is C² in the state."""
+    """The field is $C²$ in the state."""
     return field_is_smooth(network, 2, limited(budget).share(1 / 2))
 
 
 def flow_reaches_end(network: NeuralODE, budget: Budget | None = None) -> Verdict:
-    """Every solution from the domain exists up to time T."""
+    """Every solution from the domain exists up to time $T$."""
     return flow_exists(network, limited(budget).share(1 / 2))
+
+
+def degenerate(network: Network) -> Verdict:
+    """The first or the last weight matrix lacks full rank."""
+    ends = network.weights[0], network.weights[-1]
+    return as_verdict(not all(W.has_full_rank() for W in ends), "both have full rank")
+
+
+@conditions.for_symbols(degenerate)
+def where_degenerate(network: Network) -> Any:
+    ends = network.weights[0], network.weights[-1]
+    return sympy.to_nnf(~sympy.And(*map(full_rank_condition, ends)), simplify=False)
 
 
 def shape_of(network: NeuralODE) -> str:
@@ -128,16 +164,12 @@ def agree(left: Iterable[arb], right: Iterable[arb]) -> Verdict:
 
 
 def nearly_equal(left: Iterable[arb], right: Iterable[arb]) -> Verdict:
-    """The numbers differ by less than the tolerance."""
+    """The numbers differ by less than the tolerance, which is all that a step may then claim."""
     return decide.all(
         decide.less(abs(a - b), arb(TOLERANCE)) for a, b in zip(left, right, strict=True)
     )
 
 
-def gradient_is_nonzero(network: NeuralODE, x: Vector, budget: Budget | None = None) -> Verdict:
-    """By an enclosure; a zero can only be shown from a closed form."""
-    flow = flow_at(network, x, limited(budget), order=1)
-    verdict = decide.nonzero(flow.gradients.entries()) if isinstance(flow, FlowAt) else flow.verdict
-    if verdict.is_undecided and (formula := OutputFormula.of(network, limited(budget))):
-        return decide.nonzero(formula.gradient.subs(zip(formula.x, x, strict=True)))
-    return verdict
+def equivalent(left: Any, right: Any) -> Verdict:
+    """Two conditions on symbols hold for the same real values."""
+    return decide.holds(sympy.Implies(left, right) & sympy.Implies(right, left))
