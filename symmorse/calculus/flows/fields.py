@@ -75,7 +75,7 @@ def blocks(formulas: Formulas) -> list[list[str]]:
     for name, formula in formulas.items():
         feeds.add_edges_from((place[s], place[name]) for s in formula.symbols & place.keys())
     groups = nx.condensation(feeds)
-    members = {group: sorted(states) for group, states in groups.nodes(data="members")}
+    members = {group: sorted(groups.nodes[group]["members"]) for group in groups}
     order = nx.lexicographical_topological_sort(groups, lambda group: members[group][0])
     return [[names[k] for k in members[group]] for group in order]
 

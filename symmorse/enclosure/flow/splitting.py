@@ -46,7 +46,7 @@ KINKED_ORDER = 4
 MAX_INPUTS = 16
 CROWDED = 1 / 10
 """The share of its tolerance from which on a model is halved; the rest is for the step."""
-EARLY, KINKED_EARLY = 150.0, 10.0
+EARLY, KINKED_EARLY = 400.0, 10.0
 """How much smaller the tolerance is at time 0, since early errors grow."""
 SIZE_WEIGHT = 1e-3
 FINEST_CELL = 2.0**13 * UNIT
@@ -55,9 +55,9 @@ MAX_DEPTH = 160
 TIGHTENING, KINKED_TIGHTENING = 16, 1.5
 """Of the tolerance, when a tile is redone. Past a kink, it is halving the tile that helps."""
 BATCHES_PER_COHORT = 8
-RIDGE_TIGHTENING = 4
+RIDGE_TIGHTENING = 2
 """Where a new frame pays, the flow also magnifies errors most."""
-FIRST_TURN, TURN_PERIOD = 4, 2
+FIRST_TURN, TURN_PERIOD = 3, 1
 """After so many halvings for each input, and then every so many, other frames are weighed."""
 
 

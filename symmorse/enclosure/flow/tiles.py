@@ -77,7 +77,7 @@ def error_partials(basis: Basis, tiles: Tiles, u: Ball, order: int) -> Floats:
     reach = inflate(reach, 1)
     gap = np.where((reach < 1).all(1, keepdims=True), 1 - reach, np.nan) * tiles.radius
     by_count = [1 + 0 * gap, 1 / (gap * (1 + reach))]
-    by_count += [math.factorial(k) / math.prod([gap] * k) for k in range(2, order + 1)]
+    by_count += [math.factorial(k) / np.prod([gap] * k, 0) for k in range(2, order + 1)]
     factors = up(np.array(by_count)[counts, :, np.arange(basis.variables)].prod(1).T)
     bounds = up(tiles.error[:, :, None] * factors[:, None])
     return bounds.reshape(*tiles.error.shape, *[basis.variables] * order)
