@@ -23,10 +23,9 @@ from symmorse import (
     Theorem,
     Verdict,
     conditions,
-    example,
     undecided,
 )
-from theorems.mlp.surgery import is_of_class, with_shortcut
+from theorems.mlp.surgery import is_of_class, mlp_example, with_shortcut
 
 theorem = Theorem(
     "KK-2.2",
@@ -71,7 +70,7 @@ def a_tilt_is_morse(
 @theorem.example
 def tilting_an_inflection() -> Iterator[Step]:
     """Tilting an inflection."""
-    network = example("KK-3.22").on((-1, 1))
+    network = mlp_example("KK-3.22").on((-1, 1))
     yield Step.given("The network $tanh 2x − 2 tanh x$, on $(−1, 1)$:", network)
     yield Step("It has a degenerate critical point.", is_of_class(network, "C3"))
     yield Step("Adding $vx$ with some $|v| < 1/1000$ makes it Morse.", a_tilt_is_morse(network))

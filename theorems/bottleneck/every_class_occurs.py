@@ -15,13 +15,13 @@ from symmorse import (
     Theorem,
     conditions,
     decide,
-    example,
     morse,
 )
+from symmorse.exact import vector
 from symmorse.lazy import sympy
 from theorems.bottleneck.factors import halves, symbolic_factors
 from theorems.bottleneck.four_cases import case_of, z_and_y
-from theorems.mlp.surgery import classes_along, intervals_text, is_of_class
+from theorems.mlp.surgery import classes_along, intervals_text, is_of_class, mlp_example
 
 FREE = "The paper leaves the biases and the increasing activations free."
 
@@ -40,7 +40,7 @@ part_a = Theorem(
 @part_a.example
 def increasing() -> Iterator[Step]:
     """The network of Example 3.26(a), of class C1."""
-    network = example("KK-3.26a")
+    network = mlp_example("KK-3.26a")
     yield Step.given(f"{FREE} We take zero and softplus.", network, figure="Figure 3.8(a)")
     yield from z_and_y(network)
     yield Step(
@@ -83,7 +83,7 @@ part_b = Theorem(
 @part_b.example
 def constant() -> Iterator[Step]:
     """The network of Example 3.26(b), of class C3."""
-    network = example("KK-3.26b")
+    network = mlp_example("KK-3.26b")
     yield Step.given(f"{FREE} We take zero and softplus.", network, figure="Figure 3.8(b)")
     yield from z_and_y(network)
     yield Step("$Z₁$ vanishes, so this is case (b).", case_of(network) == "b")
@@ -93,7 +93,7 @@ def constant() -> Iterator[Step]:
 @part_b.example
 def middle_expression() -> Iterator[Step]:
     """The slip."""
-    Z, Y = symbolic_factors(example("KK-3.26b"), 1)
+    Z, Y = symbolic_factors(mlp_example("KK-3.26b"), 1)
     yield Step(
         "The product $Z₁Y₁$ is zero.",
         decide.equal(Z * Y, [0, 0]),
@@ -140,7 +140,7 @@ part_c = Theorem(
 @part_c.example
 def depending_on_alpha() -> Iterator[Step]:
     """The network of Example 3.26(c), of class C1 or C2."""
-    family = example("KK-3.26c")
+    family = mlp_example("KK-3.26c")
     text = f"{FREE} We take $b₁ = b₂ = (1; −1)$ and softplus."
     yield Step.given(text, family, figure="Figure 3.8(c)")
     yield from z_and_y(family)
@@ -169,7 +169,7 @@ def depending_on_alpha() -> Iterator[Step]:
 @part_c.example
 def equal_biases() -> Iterator[Step]:
     """The set $S$ can be a point."""
-    first, *rest = example("KK-3.26c").substitute({"alpha": -1}).layers
+    first, *rest = mlp_example("KK-3.26c").substitute({"alpha": -1}).layers
     network = MLP([Layer(first.W, None, first.activations), *rest])
     yield Step.given("With $b₁ = 0$ we have $S = {−1}$. Take $α = −1$.", network, erratum=True)
     yield Step(
@@ -219,7 +219,7 @@ part_d = Theorem(
 @part_d.example
 def nondegenerate_zero() -> Iterator[Step]:
     """The network of Example 3.26(d), of class C2."""
-    family = example("KK-3.26d")
+    family = mlp_example("KK-3.26d")
     text = f"{FREE} We take $b₁ = b₂ = (1; −1)$ and softplus."
     yield Step.given(text, family, figure="Figure 3.8(d)")
     yield from z_and_y(family)
@@ -231,13 +231,13 @@ def nondegenerate_zero() -> Iterator[Step]:
 @part_d.example
 def degenerate_zero() -> Iterator[Step]:
     """The same matrices with other activations, of class C3."""
-    network = example("KK-3.26d-degenerate")
+    network = mlp_example("KK-3.26d-degenerate")
     yield Step.given("Here $α = −4$ and $β = −1$. Write $Φ = g(u(x))$ for the two blocks.", network)
     u, g = halves(network, 2)
     yield Step("$u′(0) = 0$.", morse.is_critical(u, [0]))
     yield Step(
         "$u(0) = 0$ and $g′(0) = 0$, so $Z₁$ vanishes at the same point: case (d).",
-        morse.is_critical(g, [0]) & (u.exact_value([0]) == (0,) and case_of(network) == "d"),
+        morse.is_critical(g, [0]) & (u.exact_value([0]) == vector([0]) and case_of(network) == "d"),
     )
     yield Step("Decided without the theorem, the class is C3.", is_of_class(network, "C3"))
 
@@ -245,7 +245,7 @@ def degenerate_zero() -> Iterator[Step]:
 @part_d.example
 def zeros_apart() -> Iterator[Step]:
     """For class C3, $β$ must suit $α$."""
-    network = example("KK-3.26d").substitute({"alpha": -2, "beta": -2})
+    network = mlp_example("KK-3.26d").substitute({"alpha": -2, "beta": -2})
     yield Step.given("The softplus network with $α = −2 ∈ S$ and $β = −2$:", network)
     yield Step(
         "It is in case (d), and $u$ has a critical point. But $u′$ and $Z₁$ vanish at different "

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
 from operator import matmul
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from symmorse import (
     MLP,
@@ -68,7 +68,7 @@ def differentiates_to(network: MLP, product: sympy.Matrix) -> Verdict:
     factors = reversed(calculus.gradient_product(MLP(chain(network))).factors)
     symbols = (s for name, Psi in factors if name[0] == "Ψ" for s in Psi.diagonal() if s != 1)
     x = sympy.symbols(f"x1:{network.inputs + 1}", real=True)
-    h, slopes = sympy.Matrix(x), {}
+    h, slopes = sympy.Matrix(x), dict[Any, Any]()
     for layer in network.layers:
         neurons = list(zip(layer.sigmas, layer.W.to_sympy() * h + layer.b.to_sympy(), strict=True))
         slopes |= {next(symbols): unspecified(s, a, 1) for s, a in neurons if s != IDENTITY}
@@ -88,6 +88,8 @@ def z_is_zero_at(network: MLP, split: int, x: Vector) -> Verdict:
 
 def z_has_zero(network: MLP, x: Vector | None = None, budget: Budget | None = None) -> Verdict:
     """Whether the theorem's Z vanishes somewhere in the domain; x is a place to try first."""
+    if network.is_symbolic:
+        return undecided("the zeros of Z are sought only for weights that are numbers")
     split = first_neck(network).split
     place = centre(network) if x is None else x
     if (not network.domain or place in network.domain) and z_is_zero_at(

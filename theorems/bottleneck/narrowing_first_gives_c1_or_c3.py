@@ -14,7 +14,6 @@ from symmorse import (
     Theorem,
     Verdict,
     conditions,
-    example,
 )
 from theorems.bottleneck.every_class_occurs import constant, increasing
 from theorems.bottleneck.four_cases import (
@@ -29,7 +28,7 @@ from theorems.bottleneck.four_cases import (
     z_never_zero,
 )
 from theorems.mlp.non_augmented_has_no_critical_point import gradient_is_not_zero, no_critical_point
-from theorems.mlp.surgery import is_of_class
+from theorems.mlp.surgery import is_of_class, mlp_example
 
 case_a = Theorem(
     "KK-3.25a",
@@ -77,7 +76,7 @@ case_a.example(increasing)
 @case_a.example
 def open_set_of_exceptions() -> Iterator[Step]:
     """Almost all weights cannot mean all those of the architecture."""
-    yield from stays_degenerate(example("KK-3.25a-erratum"), "tanh(x₁ + x₂)")
+    yield from stays_degenerate(mlp_example("KK-3.25a-erratum"), "tanh(x₁ + x₂)")
 
 
 case_b = Theorem(
@@ -111,7 +110,7 @@ case_b.example(constant)
 @case_b.example
 def a_ridge() -> Iterator[Step]:
     """A network of this case that is not constant."""
-    network = example("KK-3.25a-erratum")
+    network = mlp_example("KK-3.25a-erratum")
     yield Step.given("The second block has a maximum at 0.", network)
     yield from z_and_y(network)
     yield Step("$Z₁$ vanishes where $x₁ + x₂ = 0$, so this is case (b).", case_of(network) == "b")

@@ -15,7 +15,6 @@ from symmorse import (
     Theorem,
     Verdict,
     conditions,
-    example,
     morse,
 )
 from theorems.bottleneck.every_class_occurs import (
@@ -35,7 +34,7 @@ from theorems.bottleneck.four_cases import (
     z_never_zero,
 )
 from theorems.mlp.almost_all_weights import almost_surely_morse
-from theorems.mlp.surgery import centre, is_of_class
+from theorems.mlp.surgery import centre, is_of_class, mlp_example
 
 WIDENING = (
     f"{NOTATION}\n\n"
@@ -79,7 +78,7 @@ remark.step(
 
 def open_set_of_exceptions() -> Iterator[Step]:
     """Almost all weights cannot mean all those of the architecture."""
-    network = example("KK-3.25c-erratum")
+    network = mlp_example("KK-3.25c-erratum")
     yield from stays_degenerate(network, "tanh x₁ + tanh x₂ + tanh(x₁ + x₂)")
 
 
@@ -164,7 +163,7 @@ case_d.example(degenerate_zero)
 @case_d.example
 def narrower_than_the_input() -> Iterator[Step]:
     """The bottleneck need not be wider than the input."""
-    network = example("KK-3.25c-erratum")
+    network = mlp_example("KK-3.25c-erratum")
     yield Step.given("Here $i = 1$ and $j = 2$.", network, erratum=True)
     origin = centre(network)
     yield Step(
@@ -185,9 +184,14 @@ case_d.step(
     uses=["KK-3.15"],
 )
 case_d.step(
-    "Both C2 and C3 occur.",
-    "The widths 1-2-1-2-1 have a network of each class in which $Z₁$ has a zero.",
+    "Class C2 occurs.",
+    "Example 3.26(d) has such a network, of widths 1-2-1-2-1.",
     OnExample(nondegenerate_zero),
+    uses=["KK-3.26d"],
+)
+case_d.step(
+    "Class C3 occurs.",
+    "The same example has such a network too.",
     OnExample(degenerate_zero),
     uses=["KK-3.26d"],
 )

@@ -23,12 +23,11 @@ from symmorse import (
     architecture,
     conditions,
     decide,
-    example,
 )
 from symmorse.lazy import sympy
 from theorems.mlp.almost_all_weights import almost_surely_morse
 from theorems.mlp.onto_mixed_derivatives_give_morse_functions import rank_condition
-from theorems.mlp.surgery import centre, is_of_class
+from theorems.mlp.surgery import centre, is_of_class, mlp_example
 
 theorem = Theorem(
     "KK-3.22",
@@ -107,7 +106,7 @@ theorem.step(
 @theorem.example
 def an_exception() -> Iterator[Step]:
     """The null set is not empty."""
-    network = example("KK-3.22")
+    network = mlp_example("KK-3.22")
     yield Step.given("The augmented network $tanh 2x − 2 tanh x$:", network)
     yield Step("At 0, $∂∇Φ/∂v$ has rank 1.", rank_condition(network, centre(network)))
     yield Step("Yet it is of class C3, so it is an exception.", is_of_class(network, "C3"))

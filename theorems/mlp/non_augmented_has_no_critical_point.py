@@ -24,11 +24,10 @@ from symmorse import (
     Verdict,
     conditions,
     decide,
-    example,
     morse,
 )
 from symmorse.lazy import sympy
-from theorems.mlp.surgery import with_outer_symbols
+from theorems.mlp.surgery import mlp_example, with_outer_symbols
 
 theorem = Theorem(
     "KK-3.16",
@@ -109,7 +108,7 @@ three_two_one = Theorem(
 
 def combination_of_rows() -> Iterator[Step]:
     """The gradient."""
-    network, x = with_outer_symbols(example("KK-3.17")), sympy.symbols("x1:4", real=True)
+    network, x = with_outer_symbols(mlp_example("KK-3.17")), sympy.symbols("x1:4", real=True)
     yield Step.given("The activation is free. We take softplus.", network, figure="Figure 3.6")
     W, outer = (matrix.to_sympy() for matrix in network.weights)
     slopes = sympy.symbols("σ′₁ σ′₂")

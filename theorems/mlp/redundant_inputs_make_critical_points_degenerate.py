@@ -27,13 +27,12 @@ from symmorse import (
     Verdict,
     conditions,
     decide,
-    example,
     morse,
     normal_form,
     undecided,
 )
 from symmorse.lazy import sympy
-from theorems.mlp.surgery import classified, is_of_class
+from theorems.mlp.surgery import classified, is_of_class, mlp_example
 
 theorem = Theorem(
     "KK-3.13",
@@ -134,7 +133,7 @@ critical_line = Theorem(
 @critical_line.example
 def line_and_maximum() -> Iterator[Step]:
     """The network and its normal form."""
-    network, y = example("KK-3.14"), sympy.Symbol("y", real=True)
+    network, y = mlp_example("KK-3.14"), sympy.Symbol("y", real=True)
     yield Step.given("$W₁$ has rank 1.", network)
     form = normal_form(network)
     assert form is not None

@@ -1,4 +1,4 @@
-"""Cutting and extending MLPs, and classifying them, for the theorems about critical points."""
+"""Loading, cutting, extending and classifying MLPs, for Kuehn and Kuntz's statements."""
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
@@ -14,14 +14,19 @@ from symmorse import (
     Vector,
     Verdict,
     conditions,
+    example,
     families,
     morse,
 )
 from symmorse.lazy import sympy
-from symmorse.networks import IDENTITY
+from symmorse.networks import IDENTITY, layered
 
 STEPS_PER_CASE = 20_000
 STEPS_PER_DIAGRAM = 2_000_000
+
+
+def mlp_example(name: str) -> MLP:
+    return layered(example(name))
 
 
 def classified(network: MLP, budget: Budget | None = None) -> CriticalPoints:

@@ -14,20 +14,27 @@ from symmorse import (
     KK,
     MLP,
     Erratum,
+    Network,
     OnExample,
     Standing,
     Step,
     Symbolically,
     Theorem,
     Verdict,
+    conditions,
     decide,
-    example,
     families,
     undecided,
 )
 from symmorse.lazy import sympy
-from symmorse.networks import SOFTPLUS
-from theorems.mlp.surgery import classes_along, intervals_text, is_of_class, with_outer_symbols
+from symmorse.networks import SOFTPLUS, layered
+from theorems.mlp.surgery import (
+    classes_along,
+    intervals_text,
+    is_of_class,
+    mlp_example,
+    with_outer_symbols,
+)
 
 theorem = Theorem(
     "KK-3.24",
@@ -53,6 +60,12 @@ def generic(network: MLP) -> bool:
     return all(w + v) and w[0] != w[1]
 
 
+@conditions.for_symbols(generic)
+def where_generic(network: Network) -> Any:
+    w, _, v = _weights(layered(network))
+    return sympy.And(*(sympy.Ne(weight, 0) for weight in (*w, *v)), sympy.Ne(*w))
+
+
 @theorem.conclude
 def one_suspect(network: MLP) -> Verdict:
     """The class is C3 exactly when $w̃₁w̃₂ < 0$ and $h$ is a critical point."""
@@ -75,7 +88,7 @@ def _weights(network: MLP) -> tuple[Any, Any, Any]:
 @theorem.example
 def hessian_at_a_critical_point() -> Iterator[Step]:
     """The Hessian at a critical point."""
-    network, x = with_outer_symbols(example("KK-3.24")), sympy.Symbol("x", real=True)
+    network, x = with_outer_symbols(mlp_example("KK-3.24")), sympy.Symbol("x", real=True)
     yield Step.given("Write $e_i = exp(−a_i)$.", network, figure="Figure 3.7")
     (w1, w2), (b1, b2), (v1, v2) = _weights(network)
     value, (e1, e2) = network.formula([x])[0], sympy.symbols("e1 e2", positive=True)
@@ -106,7 +119,7 @@ def hessian_at_a_critical_point() -> Iterator[Step]:
 def exceptions_on_a_line() -> Iterator[Step]:
     """The exceptional set on one line of weights."""
     values = {"w1": 1, "w2": 2, "b11": 0, "b12": 0, "v1": "alpha", "v2": 1}
-    family = example("KK-3.24").substitute(values)
+    family = mlp_example("KK-3.24").substitute(values)
     yield Step.given("Let $w̃₁ = α$ run from −4 to 1.", family)
     found = classes_along(family, "alpha", -4, 1)
     escapes = [gap.exact for gap in found.gaps if gap.cause == families.Cause.INFINITY]

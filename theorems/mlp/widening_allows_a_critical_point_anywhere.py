@@ -31,7 +31,6 @@ from symmorse import (
     architecture,
     conditions,
     decide,
-    example,
     morse,
     refuted,
     undecided,
@@ -40,7 +39,7 @@ from symmorse.exact import vector
 from symmorse.lazy import sympy
 from symmorse.networks import ActivationLike
 from theorems.mlp.gradient_is_a_matrix_product import jacobian_product
-from theorems.mlp.surgery import centre
+from theorems.mlp.surgery import centre, mlp_example
 from theorems.rank.row_equation_has_full_rank_solution import completed
 
 theorem = Theorem(
@@ -158,7 +157,7 @@ def construction(
 @theorem.example
 def printed_recipe() -> Iterator[Step]:
     """The printed recipe, and its repair."""
-    network, x = example("KK-3.18"), sympy.Symbol("x", real=True)
+    network, x = mlp_example("KK-3.18"), sympy.Symbol("x", real=True)
     yield Step.given(
         "With $W̃₁ = I$, the later layers have the gradient $(1, 1)/k$ at $x = 0$, where "
         "$k = 1 + e^{−1/2}$. The recipe solves $(1, 1)W̃₁/k = (1, −1)$, and gives this network.",

@@ -19,11 +19,11 @@ from symmorse import (
     Step,
     Theorem,
     Verdict,
-    example,
     normal_form,
     refuted,
     undecided,
 )
+from theorems.mlp.surgery import mlp_example
 
 JUNCTION = (
     "Between the activations of two successive blocks stands the affine map $s ↦ W(W̃s + b̃) + b$, "
@@ -90,7 +90,7 @@ def inner_sheds(network: MLP, block: int = 1) -> Verdict | bool:
 @inner_lemma.example
 def third_node_goes() -> Iterator[Step]:
     """The first reduction of Example 3.12."""
-    network = example("KK-3.12")
+    network = mlp_example("KK-3.12")
     outer, inner = junction(network, 1)
     yield Step.given("The two matrices:", {"W̃": outer.W, "W": inner.W})
     P, E = inner.W.factor()
@@ -171,13 +171,13 @@ def outer_sheds(network: MLP, block: int = 1) -> Verdict | bool:
 @outer_lemma.witness()
 def product_vanishes() -> Case:
     """Here $W̃ = W̃₁$ has rank 1 and $W = W₂$ has full rank, but $WW̃ = 0$."""
-    return {"network": example("KK-3.9")}
+    return {"network": mlp_example("KK-3.9")}
 
 
 @outer_lemma.example
 def bias_and_correction() -> Iterator[Step]:
     """A bias that cannot be absorbed, and the corrected step."""
-    network = example("KK-3.9-bias")
+    network = mlp_example("KK-3.9-bias")
     yield Step.given("Here $W̃ = W̃₁$, $b̃ = b̃₁$ and $W = W₂$.", network, erratum=True)
     outer, inner = junction(network, 1)
     product, shift = inner.W @ outer.W, inner.W @ outer.b

@@ -25,10 +25,10 @@ from symmorse import (
     architecture,
     conditions,
     decide,
-    example,
     normal_form,
 )
 from symmorse.lazy import sympy
+from theorems.mlp.surgery import mlp_example
 
 theorem = Theorem(
     "KK-3.10",
@@ -73,7 +73,7 @@ def constant_or_full_rank(network: MLP) -> bool:
 @theorem.example
 def one_pass_is_not_enough() -> Iterator[Step]:
     """The normal form, and where the printed algorithm ends."""
-    network = example("KK-3.10")
+    network = mlp_example("KK-3.10")
     yield Step.given("Only $W̃₁$ is deficient.", network)
     form = normal_form(network)
     assert form is not None
@@ -156,7 +156,7 @@ def same_normal_widths(network: MLP, other: MLP) -> bool:
 @uniqueness.witness()
 def products_differ() -> Case:
     """Two networks with equal ranks, whose products $W₂W̃₁$ have ranks 1 and 2."""
-    return {"network": example("KK-3.10"), "other": example("KK-3.11")}
+    return {"network": mlp_example("KK-3.10"), "other": mlp_example("KK-3.11")}
 
 
 @uniqueness.example
@@ -220,7 +220,7 @@ reduction = Theorem(
 @reduction.example
 def printed_matrices() -> Iterator[Step]:
     """The paper's matrices."""
-    network = example("KK-3.12")
+    network = mlp_example("KK-3.12")
     text = "The activation and the biases are free. We take softplus and $b̃₁ = (1, 0, 0)$."
     yield Step.given(text, network, figure="Figure 3.4")
     form = normal_form(network)
