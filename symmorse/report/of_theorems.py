@@ -64,7 +64,7 @@ def of_theorem(theorem: Theorem) -> Outline:
     ]:
         if parts:
             rows: list[list[Cell]] = [[part.name, Prose(part.text)] for part in parts]
-            sections.append(Section(f"{title}, as `check` and `search` decide it", [Table(rows)]))
+            sections.append(Section(f"{title}, for `check` and `search`", [Table(rows)]))
     return Outline(heading(theorem), _statement(theorem), sections)
 
 

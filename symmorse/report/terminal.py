@@ -1,8 +1,9 @@
 """An outline in the terminal. Text is never read as markup or as escape codes."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table as Grid
 from rich.text import Text
@@ -13,7 +14,7 @@ from symmorse.report.outline import Cell, Formula, Marked, Outline, Prose, Table
 from symmorse.report.wording import printable
 from symmorse.verdict import Status
 
-_FORMULA_WIDTH = 66
+_GAP = 3
 STYLES = {Status.PROVED: "bold green", Status.REFUTED: "bold red", Status.UNDECIDED: "bold yellow"}
 
 
@@ -26,25 +27,30 @@ def _text(cell: Cell) -> RenderableType:
         case Formula(value=MLP() | NeuralODE() | Graph()):
             equations, values = notation.definition(cell.value)
             blocks = [Text(printable(notation.block(value, name))) for name, value in values]
-            return Group(Text(printable("\n".join(equations))), *_side_by_side(blocks))
+            return Group(Text(printable("\n".join(equations))), _SideBySide(blocks))
         case Formula():
             return Text(printable(notation.block(cell.value, cell.name)))
     return Text(printable(cell))
 
 
-def _side_by_side(blocks: list[Text]) -> Iterator[Grid]:
-    """As many in a row as fit."""
-    grid, used, row = Grid.grid(padding=(0, 3)), 0, list[Text]()
-    for block in blocks:
-        width = max(map(len, block.plain.splitlines())) + 3
-        if row and used + width > _FORMULA_WIDTH:
-            grid.add_row(*row)
-            yield grid
-            grid, used, row = Grid.grid(padding=(0, 3)), 0, []
-        grid.add_column(vertical="middle", overflow="fold")
-        used, row = used + width, [*row, block]
-    grid.add_row(*row)
-    yield grid
+@dataclass(frozen=True)
+class _SideBySide:
+    """As many blocks in a row as fit where they are printed."""
+
+    blocks: list[Text]
+
+    def __rich_console__(self, _: Console, options: ConsoleOptions) -> Iterator[Grid]:
+        grid, used, row = Grid.grid(padding=(0, _GAP)), 0, list[Text]()
+        for block in self.blocks:
+            width = max(map(len, block.plain.splitlines()))
+            if row and used + width > options.max_width:
+                grid.add_row(*row)
+                yield grid
+                grid, used, row = Grid.grid(padding=(0, _GAP)), 0, []
+            grid.add_column(vertical="middle", overflow="fold")
+            used, row = used + width + _GAP, [*row, block]
+        grid.add_row(*row)
+        yield grid
 
 
 def _grid(table: Table) -> Grid:
