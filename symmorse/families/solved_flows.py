@@ -57,7 +57,7 @@ class _Solved:
 
     def coefficients(self) -> list[Any]:
         """The gradient's, as a combination of the functions of x that occur in it."""
-        found = []
+        found: list[Any] = []
         for slope in self.gradient:
             by_function: dict[Any, Any] = {}
             for term in sympy.Add.make_args(sympy.expand(slope, power_exp=False)):

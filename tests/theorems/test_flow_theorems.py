@@ -184,6 +184,14 @@ def test_the_second_field_is_the_first_plus_the_shift(kind):
     assert check(ledger()["KK-4.23b"], network).cases[0].conclusion.verdict.is_proved
 
 
+def test_a_blow_up_in_a_branched_field_keeps_the_rank_theorems_from_applying():
+    h = Input(1)
+    for name, readout in (("KK-4.11", 1), ("KK-4.17", 0)):
+        network = NeuralODE([[1]], Graph(h * h), [[readout]], domain=(0, 2))
+        assert not check(ledger()[name], network).cases[0].applies.is_proved
+        assert check(ledger()[name], network.on((0, "1/2"))).cases[0].applies.is_proved
+
+
 def test_a_kink_in_the_field_keeps_the_rank_theorem_from_applying():
     network = NeuralODE([[1, 0], [0, 1]], timed_field("relu"), [[1, 2]], time=True)
     assert not check(ledger()["KK-4.11"], network).cases[0].applies.is_proved

@@ -16,6 +16,7 @@ from symmorse import (
     KK,
     Box,
     Budget,
+    Network,
     NeuralODE,
     Standing,
     Step,
@@ -63,8 +64,8 @@ def full_rank(network: NeuralODE) -> bool:
 
 
 @conditions.for_symbols(full_rank)
-def where_full_rank(network: NeuralODE) -> Any:
-    return full_rank_condition(network.lift.W)
+def where_full_rank(network: Network) -> Any:
+    return full_rank_condition(network.weights[0])
 
 
 @theorem.conclude
@@ -98,8 +99,8 @@ theorem.step(
     uses=["KK-4.8"],
 )
 theorem.step(
-    "Fix such a $W$, and the biases. Then $Φ$ is $C²$ in $(x, W̃)$, and the derivative of $∇Φ$ by "
-    "$W̃$ is $WᵀY(T)ᵀ$, which has rank $n$ everywhere.",
+    "Fix such a $W$, and the biases. Where the flow reaches $T$, $Φ$ is $C²$ in $(x, W̃)$, and the "
+    "derivative of $∇Φ$ by $W̃$ is $WᵀY(T)ᵀ$, which has rank $n$ everywhere.",
     "$Φ$ is $C²$ in $x$ and affine in $W̃$, on which the flow does not depend. Its gradient is "
     "$WᵀY(T)ᵀW̃ᵀ$, and the Jacobian $Y(T)$ of the flow is invertible.",
     Symbolically("widths 1-2-1 and one field", the_mixed_derivative),
@@ -162,7 +163,7 @@ def generic_weights(network: NeuralODE) -> bool:
 
 
 @conditions.for_symbols(generic_weights)
-def where_generic(network: NeuralODE) -> Any:
+def where_generic(network: Network) -> Any:
     W, readout = (M.to_sympy() for M in network.weights)
     return sympy.Ne(W[0], 0) & sympy.Ne(readout[1], 0)
 

@@ -22,7 +22,7 @@ DEFINITIONS = [
         KK,
         "Definition 4.7",
         "The weight space $V$ consists of all $(W, W̃, b, b̃)$, and has dimension $mn + 2m + 1$. "
-        "The field is no part of it. The subset $V^*$ is where both $W$ and $W̃$ have full rank.",
+        "The field is no part of it. The subset $V*$ is where both $W$ and $W̃$ have full rank.",
     ),
     Definition(
         "KK-4.21",

@@ -93,9 +93,9 @@ as_for_mlps.setting(conditions.scalar_output)
 
 
 @as_for_mlps.setting
-def twice_differentiable(network: Network, budget: Budget | None = None) -> Verdict:
+def twice_differentiable(network: MLP | NeuralODE, budget: Budget | None = None) -> Verdict:
     """The network is defined, and built from $C²$ parts."""
-    if not isinstance(network, NeuralODE):
+    if isinstance(network, MLP):
         return conditions.twice_differentiable(network)
     tests = shared.twice_differentiable_field, shared.flow_reaches_end
     return decide.all(test(network, budget) for test in tests)

@@ -81,8 +81,8 @@ def slope_of_the_determinant() -> Iterator[Step]:
 
 theorem.step(
     "$(det Y)′ = tr(Y′C)$, where $C$ is the adjugate of $Y$.",
-    "The derivative of $det Y$ by the entry $Y_{ij}$ is its cofactor $C_{ji}$, by expansion along "
-    "row $i$. The chain rule gives the sum of all $Y′_{ij}C_{ji}$, which is this trace.",
+    "The derivative of $det Y$ by the entry $Y_{ij}$ is its cofactor, which is $C_{ji}$: expand "
+    "along row $i$. The chain rule gives the sum of all $Y′_{ij}C_{ji}$, which is this trace.",
     InCoq("det_derive"),
 )
 theorem.step(

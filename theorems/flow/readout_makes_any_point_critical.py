@@ -19,6 +19,7 @@ from symmorse import (
     Evidence,
     InputError,
     Matrix,
+    Network,
     NeuralODE,
     Standing,
     Step,
@@ -61,10 +62,9 @@ def misses_a_direction(network: NeuralODE) -> Verdict:
 
 
 @conditions.for_symbols(misses_a_direction)
-def where_a_direction_is_missed(network: NeuralODE) -> Any:
-    if network.inputs < network.states:
-        return sympy.true
-    return sympy.to_nnf(~full_rank_condition(network.lift.W), simplify=False)
+def where_a_direction_is_missed(network: Network) -> Any:
+    states, inputs = (W := network.weights[0]).shape
+    return sympy.true if inputs < states else sympy.to_nnf(~full_rank_condition(W), simplify=False)
 
 
 @theorem.conclude

@@ -21,7 +21,7 @@ def random_family(random):
 def members(random, family):
     for _ in range(4):
         values = {symbol: random.randint(-1, 1) * random.randint(1, 2) for symbol in SYMBOLS}
-        found = critical_points(family.substitute(values), Budget(steps=STEPS))
+        found = critical_points(family.substitute(values), timeout=Budget(steps=STEPS))
         if found.morse_class:
             yield values, found.morse_class
 
