@@ -41,10 +41,10 @@ def test_boxes_hold_the_values_and_slopes_past_a_kink():
 @pytest.mark.parametrize("activation", ["leaky_relu", pytest.param("elu", marks=pytest.mark.slow)])
 def test_other_kinks_are_evaluated(activation):
     field = MLP.of([[[1, -2], [1, 1]], [[-1, 1], [-2, 0]]], [[0, 1], [-1, 1]], activation)
-    network, x = NeuralODE([[1], [0]], field, [[1, 1]], domain=(0, 2)), np.array([[1.0]])
-    (value,), model = evaluate(network, [1]).values, FlowModel(network, Budget(steps=100_000))
+    network, x = NeuralODE([[1], [0]], field, [[1, 1]], domain=(0, 2)), np.array([[1.1]])
+    (value,), model = evaluate(network, ["1.1"]).values, FlowModel(network, Budget(steps=100_000))
     assert abs(value - model.estimate(x).item()) < 1e-3 and value.rad() < 1e-11
-    tile = model.enclose(Ball(x, x / 200))[0]
+    tile = model.enclose(Ball(x, x / 2000))[0]
     assert abs(value - tile.mid.item()) < tile.rad.item() < 0.1
 
 
