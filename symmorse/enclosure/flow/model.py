@@ -14,6 +14,7 @@ from symmorse.errors import InputError
 from symmorse.exact import Floats
 from symmorse.networks import Network
 
+FEW_POINTS = 8
 ERROR_SHARE = 1 / 2
 """A tile is redone once its error is this share of the variation over a box."""
 
@@ -93,13 +94,27 @@ class FlowModel:
             if not atlas or not found or self.budget.exhausted:
                 return own, slopes
             is_sharp = _is_sharp(relevant(own.rad), relevant(slopes.magnitude), boxes)
+            if not order:
+                is_sharp |= ~boxes.rad.any(1) & _is_telling(own)
             if atlas.flow.past_kinks:
                 if order:
                     return own, slopes
-                is_sharp &= (8 * found.boxes.rad > atlas.tiles.radius[found.tile]).any(1)
+                is_large = (8 * found.boxes.rad > atlas.tiles.radius[found.tile]).any(1)
+                is_sharp &= is_large | ~boxes.rad.any(1)
             atlas.improve(found, boxes, ~is_sharp)
             if not atlas.waiting:
                 return own, slopes
+
+
+def _is_telling(values: Ball) -> Mask:
+    """Whether values at points will do. A large batch is a sample, and may leave some in doubt.
+
+    Otherwise the outputs must be told from zero, and from each other.
+    """
+    if len(values.mid) > FEW_POINTS:
+        return np.asarray(np.isfinite(values.rad).all(1))
+    gaps = np.diff(np.sort(np.pad(values.mid, ((0, 0), (0, 1))), 1))
+    return np.asarray(gaps.min(1) > 4 * values.rad.max(1))
 
 
 def _is_sharp(errors: Floats, slopes: Floats, boxes: Ball) -> Mask:
