@@ -104,7 +104,7 @@ class DefaultHunt(Hunt):
             boldness = (
                 min(1, max(0, number / (ORDINARY * self.cases) - 1)) if self.number == 0 else 1
             )
-            design = self._proposal(boldness)
+            design = self._proposal(boldness, admitted=len(self._kept) / (1 + number))
             specimen = specimen_of(design, self._choices, breeding=0)
             found = self._try_specimen(specimen)
             if self._deserves_breeding(found):
@@ -132,11 +132,16 @@ class DefaultHunt(Hunt):
         )
         return found.outcome == Outcome.SKIPPED and (bool(found.notes) or is_about_weights)
 
-    def _proposal(self, boldness: float) -> Design:
-        """A design comes up less if its like is kept already, or is often left undecided."""
+    def _proposal(self, boldness: float, admitted: float) -> Design:
+        """A design comes up less if its like is kept already, or is often left undecided.
+
+        Crossing narrows the variety, so it is kept for hypotheses that admit few fresh designs.
+        Small ordinary designs keep coming, since most false statements fail on one.
+        """
+        crossing = boldness * max(0.15, 0.7 - 8 * admitted) if self._kept else 0
         while True:
-            if not self._kept or self._random.random() >= 0.6 * boldness:
-                design = self._proposals.fresh(boldness)
+            if self._random.random() >= crossing:
+                design = self._proposals.fresh(boldness * self._random.choice([0.2, 1, 1]))
             else:
                 leading = [leader.design for leader in self._leaders.values()]
                 parents = leading if leading and self._choices.chance(0.3) else [*self._kept]
@@ -149,8 +154,9 @@ class DefaultHunt(Hunt):
                 return design
 
     def _breed(self, design: Design) -> None:
-        """Less often under restrictions that other designs do without, and again if it pays."""
+        """Less often with restrictions or classes that other designs do without; again if it pays."""
         surplus = design.restrictions - min(other.restrictions for other in self._kept)
+        surplus += design.outputs > max(2, min(other.outputs for other in self._kept))
         chance = 1.5 * self._breeding / (1 + surplus) if design.form != Form.FLOW else 0
         while self._random.random() < chance and not self._has_drawn(1):
             specimen = specimen_of(design, self._choices, breeding=1)

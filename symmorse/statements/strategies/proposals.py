@@ -144,7 +144,9 @@ class Proposals:
         other = self.fresh(boldness)
         traits = self.random.sample(TRAITS, self.random.choice([1, 3, 5]))
         traits.append(
-            self.random.choice(["hidden", "hidden", "palette", "inputs", "states", "box"])
+            self.random.choice(
+                ["hidden", "hidden", "palette", "inputs", "outputs", "states", "box"]
+            )
         )
         if self.random.random() < 0.5:  # or else restrictions would pile up that nothing asks for
             design = replace(design, **dict(self.random.sample(UNRESTRICTED, 3)))
