@@ -6,6 +6,7 @@ import inspect
 import traceback
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import copy
 from itertools import islice
 from random import Random
 from typing import Any, NamedTuple
@@ -20,7 +21,7 @@ from symmorse.statements.strategies.designs import Design, Form
 from symmorse.statements.strategies.proposals import Proposals
 from symmorse.statements.strategies.specimens import Specimen
 from symmorse.statements.theorem import Case, Theorem
-from symmorse.statements.trials import Outcome, Trial, conclusion_for
+from symmorse.statements.trials import Outcome, Trial, conclusion_for, trial
 
 SCOUTED, CLIMBED = 0.65, 0.75
 """The shares of a round after which scouting and climbing end. Hypothesis draws the rest."""
@@ -32,6 +33,7 @@ ORDINARY = 0.1
 """The first round begins with this share of ordinary designs, which make better witnesses."""
 BREEDING, BREEDING_FOR_COUNTS = 0.05, 0.6
 """The share of bred cases, until and after the statement has asked an engine to count."""
+SECOND_CHANCES = 3
 PLAINER_DESIGNS = 60
 
 
@@ -78,6 +80,7 @@ class DefaultHunt(Hunt):
         self._choices = Choices(self._random.randint)
         self._proposals = Proposals(kinds, self.shape, _mentioned_in(theorem), self._random)
         self._breeding = BREEDING
+        self._second_chances = 0
         self._about_weights: set[str] = set()
         self._leaders: dict[str, _Leader] = {}
         self._decided: defaultdict[object, list[bool]] = defaultdict(list)
@@ -107,8 +110,10 @@ class DefaultHunt(Hunt):
             design = self._proposal(boldness, admitted=len(self._kept) / (1 + number))
             specimen = specimen_of(design, self._choices, breeding=0)
             found = self._try_specimen(specimen)
-            if self._deserves_breeding(found):
+            if found.outcome == Outcome.SKIPPED and found.notes:  # a hypothesis about a count
                 found = self._try_specimen(specimen := specimen_of(design, self._choices, 1))
+            elif found.outcome == Outcome.SKIPPED and found.part in self._about_weights:
+                self._breed_against_the_conclusion(design)
             errors.record(found)
             if found.outcome != Outcome.SKIPPED and not found.error:
                 self._decided[design.difficulty].append(found.outcome != Outcome.UNDECIDED)
@@ -125,12 +130,26 @@ class DefaultHunt(Hunt):
                 break
         errors.raise_if_broken(after=1)
 
-    def _deserves_breeding(self, found: Trial) -> bool:
-        """Whether the hypothesis that turned a design away may admit it with other weights."""
-        is_about_weights = found.part in self._about_weights and self._choices.chance(
-            self._breeding
-        )
-        return found.outcome == Outcome.SKIPPED and (bool(found.notes) or is_about_weights)
+    def _breed_against_the_conclusion(self, design: Design) -> None:
+        """For a design that a hypothesis turned away, but may admit with other weights.
+
+        Such hypotheses are often costly, so they are asked only where the conclusion fails.
+        """
+        bare = copy(self.theorem)
+        bare.hypotheses = []
+        for _ in range(SECOND_CHANCES if self._breeding == BREEDING_FOR_COUNTS else 0):
+            if self._second_chances >= SECOND_CHANCES * self.outcomes.total():
+                return  # these are no cases, and must not crowd them out
+            self._second_chances += 1
+            specimen = specimen_of(design, self._choices, breeding=1)
+            self._budget.spend()
+            cases = _cases_of(self.theorem, specimen)
+            trials = (trial(bare, case, None, self._budget) for case in cases)
+            if not (failing := [found for found in trials if found.outcome == Outcome.FAILS]):
+                return
+            for case in (found.case for found in failing):
+                if (found := self._try(case)).outcome == Outcome.FAILS:
+                    self._settled(found, design, specimen)
 
     def _proposal(self, boldness: float, admitted: float) -> Design:
         """A design comes up less if its like is kept already, or is often left undecided.
@@ -154,7 +173,7 @@ class DefaultHunt(Hunt):
                 return design
 
     def _breed(self, design: Design) -> None:
-        """Less often with restrictions or classes that other designs do without; again if it pays."""
+        """Less often with restrictions or classes that others do without; again if it pays."""
         surplus = design.restrictions - min(other.restrictions for other in self._kept)
         surplus += design.outputs > max(2, min(other.outputs for other in self._kept))
         chance = 1.5 * self._breeding / (1 + surplus) if design.form != Form.FLOW else 0
@@ -163,7 +182,9 @@ class DefaultHunt(Hunt):
             found = self._settled(self._try_specimen(specimen), design, specimen)
             if found.outcome == Outcome.SKIPPED and design.full_rank:
                 self._about_weights.add(found.part)
-            chance *= 0.7 if found.heights or found.outcome == Outcome.SKIPPED else 0.2
+                self._breed_against_the_conclusion(design)
+                return
+            chance *= 0.7 if found.heights else 0.2
 
     def _climb(self) -> None:
         for _ in range(self.cases):
