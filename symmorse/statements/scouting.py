@@ -107,7 +107,8 @@ class DefaultHunt(Hunt):
             boldness = (
                 min(1, max(0, number / (ORDINARY * self.cases) - 1)) if self.number == 0 else 1
             )
-            design = self._proposal(boldness, admitted=len(self._kept) / (1 + number))
+            admitted = len(self._kept) / (1 + number) if farthest[0] == conditions else 0
+            design = self._proposal(boldness, admitted)
             specimen = specimen_of(design, self._choices, breeding=0)
             found = self._try_specimen(specimen)
             if found.outcome == Outcome.SKIPPED and found.notes:  # a hypothesis about a count
