@@ -79,7 +79,7 @@ def of_search(result: SearchResult) -> Outline:
         stored = "The search found no counterexample, but the stored one is confirmed."
         text = stored if result.is_stored else "A counterexample was found."
         erratum = [] if result.without else [*erratum_sections(theorem)]
-        answer = [Marked(text, Status.REFUTED), _counts(result)]
+        answer: list[Cell] = [Marked(text, Status.REFUTED), _counts(result)]
         return Outline(title, answer, [_witness(result), *erratum])
     if result.reason:
         text = f"No search can refute this statement, so nothing was tested: {result.reason}."
