@@ -12,7 +12,6 @@ pieces onto one.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from fractions import Fraction
 from functools import lru_cache
 
 from symmorse import (
@@ -30,7 +29,7 @@ from symmorse import (
     as_verdict,
     conditions,
 )
-from symmorse.exact import Polyhedra
+from symmorse.exact import Polyhedra, vector
 from symmorse.regions import image, is_within_reach, preimage, winning_outputs
 from theorems.connectivity import classifier_conditions as shared
 
@@ -131,14 +130,13 @@ def the_fold_in_detail() -> Iterator[Step]:
 @theorem.example
 def where_the_proof_breaks() -> Iterator[Step]:
     """The printed proof breaks at its first step back, through the output layer."""
-    network, half = a_fold()["network"], Fraction(1, 2)
-    hidden, last = network.layers
-    F, p, q = image(MLP([hidden])), (3, -3 * half, 0), (-3 * half, 3, 0)
+    hidden, last = a_fold()["network"].layers
+    F, p, q = image(MLP([hidden])), vector([3, "-3/2", 0]), vector(["-3/2", 3, 0])
     yield Step.given("Let $h₂(y) = W₂y + b₂$ be the output layer.", erratum=True)
     yield Step(
         "The hidden image $f₁(ℝ²)$ is not convex. It holds $f₁(3, 0) = (3, −3/2, 0)$ and "
         "$f₁(−3, 0) = (−3/2, 3, 0)$, but not their midpoint $(3/4, 3/4, 0)$.",
-        p in F and q in F and [half * (s + t) for s, t in zip(p, q, strict=True)] not in F,
+        p in F and q in F and vector(["3/4", "3/4", 0]) not in F,
         erratum=True,
     )
     B = F & winning_outputs(2, 0).preimage(last.W, last.b.entries)

@@ -26,7 +26,7 @@ from symmorse.lazy import sympy
 from symmorse.regions import is_within_reach
 
 _NOTATION = (
-    "Let $h(x) = Wx + b$, with $W = [W¹ W²]$ up to the order of its columns, where the square "
+    "Let $h(x) = Wx + b$, with $W = [W¹ | W²]$ up to the order of its columns, where the square "
     "block $W¹$ has an inverse $V$. "
 )
 

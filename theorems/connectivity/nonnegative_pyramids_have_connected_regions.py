@@ -34,7 +34,7 @@ from theorems.connectivity.paths_and_walls import no_wall_separates, points_are_
 _OPENING = (
     "Let a network on $ℝᵈ$ have widths that never increase up to the last hidden layer, hidden "
     "matrices of full rank, and continuous, strictly increasing activations. From the second layer "
-    "on, let $W_l = [W¹ W²] ≥ 0$ up to the order of its columns, where the square block $W¹$ has "
+    "on, let $W_l = [W¹ | W²] ≥ 0$ up to the order of its columns, where the square block $W¹$ has "
     "an inverse $V ≥ 0$. "
 )
 _RECONSTRUCTED = (
