@@ -96,7 +96,7 @@ def _lipschitz_bound(graph: Graph, budget: Budget) -> arb:
     for node in graph.nodes:
         budget.charge(node.size**2)
         if isinstance(node, Affine):
-            terms[node] = total = {}
+            total = terms.setdefault(node, {})
             for W, source in zip(node.matrices, node.sources, strict=True):
                 for leaf, inner in terms[source].items():
                     total[leaf] = total[leaf] + W @ inner if leaf in total else W @ inner

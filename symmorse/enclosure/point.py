@@ -40,23 +40,16 @@ def _scale_rows(factors: Sequence[arb], matrix: arb_mat) -> arb_mat:
     return arb_mat([[factor * entry for entry in row] for factor, row in rows])
 
 
-def _blurred(matrix: Matrix, spread: Fraction | int) -> arb_mat:
-    if not spread:
-        return ball_matrix(matrix)
-    rows, columns = matrix.shape
-    return ball_matrix(matrix) + arb_mat(rows, columns, [arb(0, 1) * ball(spread)] * rows * columns)
-
-
 class _Jets(Arithmetic[list[arb]]):
     """A neuron is the list σ(a), σ′(a), … at its pre-activation a."""
 
-    def __init__(self, order: int, spread: Fraction | int) -> None:
-        self._order, self._spread = order, spread
+    def __init__(self, order: int) -> None:
+        self._order = order
         self.weights: list[arb_mat] = []
 
     def affine(self, layer: Layer, h: Sequence[list[arb]]) -> list[list[arb]]:
-        self.weights.append(W := _blurred(layer.W, self._spread))
-        a = W * _column([jet[0] for jet in h]) + _blurred(layer.b, self._spread)
+        self.weights.append(W := ball_matrix(layer.W))
+        a = W * _column([jet[0] for jet in h]) + ball_matrix(layer.b)
         slopes = [arb(1), arb(0)][: self._order]
         return [[t, *slopes] for t in a.entries()]
 
@@ -64,11 +57,9 @@ class _Jets(Arithmetic[list[arb]]):
         return sigma.jet(a[0], self._order)
 
 
-def _forward(
-    network: Network, x: Point, order: int, spread: Fraction | int = 0
-) -> list[tuple[arb_mat, list[Any]]]:
+def _forward(network: Network, x: Point, order: int) -> list[tuple[arb_mat, list[Any]]]:
     """Per layer, W and the columns σ(a), σ′(a), … over its neurons."""
-    jets = _Jets(order, spread)
+    jets = _Jets(order)
     steps = jets.steps(layered(network).layers, [[ball(t)] for t in x])
     columns = [list(zip(*neurons, strict=True)) for _, neurons in steps]
     return list(zip(jets.weights, columns, strict=True))
@@ -90,15 +81,10 @@ def jacobian_at(network: Network, x: Point, precision: int = 128) -> arb_mat:
         return columns.transpose()
 
 
-def jet_at(
-    network: Network, x: Point, precision: int = 128, output: int = 0, spread: Fraction | int = 0
-) -> Jet:
-    """The Hessian is Σ Jᵀ diag(z σ″(a)) J over layers, with J = ∂a/∂x and z = ∂Φ/∂σ(a).
-
-    The enclosures hold for every network whose weights and biases are within `spread` of these.
-    """
+def jet_at(network: Network, x: Point, precision: int = 128, output: int = 0) -> Jet:
+    """The Hessian is Σ Jᵀ diag(z σ″(a)) J over layers, with J = ∂a/∂x and z = ∂Φ/∂σ(a)."""
     with working_precision(precision):
-        passes = _forward(network, x, 2, spread)
+        passes = _forward(network, x, 2)
         slopes = [passes[0][0]]
         for (_, jets), (W, _) in pairwise(passes):
             slopes.append(W * _scale_rows(jets[1], slopes[-1]))

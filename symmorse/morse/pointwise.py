@@ -14,6 +14,7 @@ from symmorse.errors import InputError, at, quoted
 from symmorse.exact import Vector, rational, vector
 from symmorse.exact.entries import items
 from symmorse.exact.expressions import Expression
+from symmorse.exact.matrix import NeedsNumbers
 from symmorse.networks import MLP, Activation, Layer, Network, has_flow, layered
 from symmorse.networks.closed_forms import ONE, ClosedForm, NoClosedForm
 from symmorse.networks.series import ExactSeries, enclose_expression
@@ -33,7 +34,7 @@ EXACT_AT = PRECISIONS[1]
 
 def require_numbers(network: Network) -> None:
     if network.is_symbolic:
-        raise InputError("this needs numbers, but the weights hold symbols")
+        raise NeedsNumbers("this needs numbers, but the weights hold symbols")
 
 
 def require_scalar(network: Network) -> None:

@@ -34,7 +34,7 @@ def number(value: Fraction | int) -> str:
 def combination(coefficients: Sequence[Fraction | int], names: Sequence[str]) -> str:
     """Such as 2x₁ − x₂. An empty name makes a constant term."""
     terms = [
-        f"{'−' if c < 0 else '+'} {'' if abs(c) == 1 and name else _factor(abs(c), name)}{name}"
+        f"{'−' if c < 0 else '+'} {'' if abs(c) == 1 and name else _factor(max(c, -c), name)}{name}"
         for c, name in zip(coefficients, names, strict=True)
         if c
     ]

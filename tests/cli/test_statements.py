@@ -121,7 +121,7 @@ def test_an_installed_pack_joins_the_ledger(tmp_path):
         check=True,
     )
     standings = {row["id"]: row["standing"] for row in json.loads(done.stdout)}
-    assert (standings["mine"], standings["KK-3.16"]) == ("conjecture", "reading")
+    assert (standings["mine"], standings["KK-3.16"]) == ("conjecture", "holds")
 
 
 def test_a_test_at_one_point_is_not_called_a_proof():
