@@ -151,7 +151,7 @@ class NeuralODE:
             field = [str(substituted(formula, parsed)) for formula in self.field]
         return self.replace(W=lift.W, b=lift.b, field=field, W_out=readout.W, b_out=readout.b)
 
-    def field_inputs[T](self, t: T, h: Iterable[T]) -> list[T]:
+    def field_inputs[Value](self, t: Value, h: Iterable[Value]) -> list[Value]:
         """What a field that is a network reads, in order."""
         return [t, *h] if self.time else list(h)
 

@@ -1,5 +1,6 @@
 """An outline as a LaTeX document that plain pdflatex compiles. Text stays text."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from symmorse.report.outline import Cell, Formula, Marked, Outline, Prose, Table
 
 _LONGEST_LABEL = 24
 """A column with longer text is set as a paragraph."""
+_GUTTER = 0.02
 
 
 def of_value(value: Any, name: str = "") -> str:
@@ -37,43 +39,46 @@ def lines_of(formula: Formula) -> tuple[list[str], list[str]]:
     return [*map(tex.mathematics, equations)], [of_value(value, name) for name, value in values]
 
 
+def _words(text: str) -> str:
+    """Code between backticks is set in a typewriter font, which also keeps `--` apart."""
+    parts = enumerate(map(tex.escaped, re.split(r"`([^`]*)`", text)))
+    return "".join(rf"\texttt{{{part}}}" if k % 2 else part for k, part in parts)
+
+
 def _cell(cell: Cell) -> str:
     match cell:
         case Marked():
             return rf"\textbf{{{tex.escaped(cell.text)}}}"
         case Prose():
             parts = enumerate(notation.pieces(cell.text))
-            return "".join(f"${tex.mathematics(t)}$" if k % 2 else tex.escaped(t) for k, t in parts)
+            return "".join(f"${tex.mathematics(t)}$" if k % 2 else _words(t) for k, t in parts)
         case Formula():
             alone, beside = ([rf"$\displaystyle {t}$" for t in part] for part in lines_of(cell))
             return r"\par ".join(filter(None, [*alone, r",\quad ".join(beside)]))
-    return r"\par ".join(map(tex.escaped, cell.split("\n")))
+    return r"\par ".join(map(_words, cell.split("\n")))
 
 
 def _table(table: Table) -> Iterator[str]:
     """Row by row, so that a long table breaks between pages."""
     rows = [[Marked(name, None) for name in table.header]] * bool(table.header) + [*table.rows]
     count = max(map(len, rows), default=0)
-    longest = [max(len(_plain(row[k])) for row in rows if k < len(row)) for k in range(count)]
+    longest = [max(_length(row[k]) for row in rows if k < len(row)) for k in range(count)]
     sizes = [min(length, 2 * _LONGEST_LABEL) + 2 for length in longest]
     spare = max(0, 100 - sum(sizes))
     sizes[-1:] = [size + spare for size in sizes[-1:]]
+    unit = (1 - _GUTTER * count) / (sum(sizes) or 1)
     for row in rows:
         boxes = (
-            rf"\parbox[t]{{{0.99 * size / sum(sizes):.3f}\linewidth}}{{\raggedright {_cell(cell)}}}"
+            rf"\parbox[t]{{{unit * size:.3f}\linewidth}}{{\raggedright {_cell(cell)}}}"
             for cell, size in zip(row, sizes, strict=False)
         )
-        yield "%\n".join(boxes)
+        yield f"\\hspace{{{_GUTTER}\\linewidth}}%\n".join(boxes)
 
 
-def _plain(cell: Cell) -> str:
-    return (
-        " " * 2 * _LONGEST_LABEL
-        if isinstance(cell, Formula)
-        else cell
-        if isinstance(cell, str)
-        else cell.text
-    )
+def _length(cell: Cell) -> int:
+    if isinstance(cell, Formula):
+        return 2 * _LONGEST_LABEL
+    return len(cell if isinstance(cell, str) else cell.text)
 
 
 def _paragraphs(outline: Outline) -> Iterator[str]:

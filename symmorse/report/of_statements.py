@@ -63,6 +63,8 @@ def _check_answer(check: Check) -> Marked:
     result = f"the conclusion is {outcome}"
     if check.is_pointwise and outcome == Status.PROVED:
         result = "the conclusion passes its test at one point"
+    if not check.conditions and not check.conclusion:
+        return Marked("This statement has nothing that a network could test.", Status.UNDECIDED)
     if check.applies.is_proved:
         text = "The hypotheses hold" + (f", and {result}." if outcome else ".")
         return Marked(text, outcome or Status.PROVED)

@@ -36,7 +36,7 @@ def flow_reaches_end(network: Network, box: Box, budget: Budget) -> Verdict:
             witness = tuple(min(max(Fraction(t), low), high) for t, (low, high) in ends)
             return replace(undecided(atlas.trouble[1].near(atlas.trouble[0])), witness=witness)
         ones = np.ones(len(gaps.number), dtype=np.intp)
-        atlas.request(gaps.middle, ones, flow.tightening * ones)
+        atlas.request(gaps.middle, ones, np.full(len(ones), float(flow.tightening)))
         if budget.exhausted or atlas.obstacle or not atlas.waiting:
             reason = atlas.obstacle or budget.reason
             return undecided(

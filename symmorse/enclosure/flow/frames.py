@@ -59,4 +59,4 @@ def _steepest_slopes(legs: Sequence[NeuralODE], cells: Cells, time: Floats) -> F
     slopes = (paths[..., 1:] - paths[..., :1]) / SPACING
     is_ahead = np.linspace(0, 1, TIME_STEPS + 1)[:, None] >= time
     when = ((slopes**2).sum((3, 4)) * is_ahead[..., None]).argmax(0)
-    return np.take_along_axis(slopes, when[None, ..., None, None], 0)[0]
+    return np.asarray(np.take_along_axis(slopes, when[None, ..., None, None], 0)[0])

@@ -25,18 +25,18 @@ SHORTENINGS = 8
 class Kinked(Stage):
     @cached_property
     def _side(self) -> Floats:
-        return (self.z.terms[0] > 0).astype(np.float64)
+        return np.asarray(self.z.terms[0] > 0, np.float64)
 
     @cached_property
     def _by_power(self) -> Floats:
         """The size of z − z(0) by powers of t."""
         sums = self.basis.groups.by_power[:, 1:] @ flat(self.z.sizes[1:], 1)
-        return sums.reshape(-1, *self.z.shape)
+        return np.asarray(sums.reshape(-1, *self.z.shape))
 
     @cached_property
     def _escape(self) -> Floats:
         """The speed at which z leaves the kink at first; zero if it comes closer."""
-        return np.maximum((2 * self._side - 1) * self.z.terms[1], 0)
+        return np.asarray(np.maximum((2 * self._side - 1) * self.z.terms[1], 0))
 
     def _travel(self, disc: Polydisc) -> Floats:
         return up(np.einsum("knb,kb->nb", self._by_power[1:], disc.powers[1:]))
@@ -50,7 +50,8 @@ class Kinked(Stage):
 
     def overshoot(self, disc: Polydisc, error: Floats) -> Floats:
         """How far z may get beyond the kink. It is negative only if z keeps clear of it."""
-        return up(self._by_power[0] + self._approach(disc) + error) - np.abs(self.z.terms[0])
+        reach = up(self._by_power[0] + self._approach(disc) + error)
+        return np.asarray(reach - np.abs(self.z.terms[0]))
 
     def shortened(self, dt: Floats, error: Floats) -> Floats:
         """Steps that end before a kink, or move z by less than it is uncertain. A guess."""

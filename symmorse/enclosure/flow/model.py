@@ -60,7 +60,7 @@ class FlowModel:
     @quiet
     def partials(self, boxes: Ball, order: int) -> Ball:
         """Over the boxes, from the tiles that there are: (box, output, input, …, input)."""
-        return self._partials(self._atlas and self._atlas.find(boxes), boxes, order)
+        return self._partials(self._atlas.find(boxes) if self._atlas else None, boxes, order)
 
     @quiet
     def estimate(self, points: Floats) -> Floats:
@@ -86,7 +86,7 @@ class FlowModel:
         while True:
             if atlas:
                 atlas.integrate_waiting()
-            found = atlas and atlas.find(boxes)
+            found = atlas.find(boxes) if atlas else None
             own, slopes = (
                 self._partials(found, centres, order),
                 self._partials(found, boxes, order + 1),

@@ -157,7 +157,8 @@ def _between(before: MLP, x: Vector, end: FlowAt, after: MLP) -> FlowAt:
 
 
 def _weighted(weights: list[arb], matrices: list[arb_mat]) -> arb_mat:
-    return reduce(add, map(mul, matrices, weights, strict=True))
+    total: arb_mat = reduce(add, map(mul, matrices, weights, strict=True))
+    return total
 
 
 def _assemble(network: NeuralODE, ends: list[list[arb]], chart: arb_mat, order: int) -> FlowAt:

@@ -81,7 +81,7 @@ class Affine:
 
     def carried(self, errors: Floats) -> Floats:
         """About the part of `error` that is not new rounding."""
-        return self._size @ errors[self.columns]
+        return np.asarray(self._size @ errors[self.columns])
 
 
 class Layer(NamedTuple):

@@ -49,7 +49,7 @@ def times(matrices: Floats, vectors: Floats) -> Floats:
 
 def spectral_estimate(matrices: Floats) -> Floats:
     """About the spectral radius of non-negative matrices, in any units of the states."""
-    return np.sqrt(np.einsum("bij,bji->b", matrices, matrices))
+    return np.asarray(np.sqrt(np.einsum("bij,bji->b", matrices, matrices)))
 
 
 def transition(step: Step, error: Floats) -> Transition:

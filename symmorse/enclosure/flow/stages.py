@@ -20,7 +20,7 @@ import numpy as np
 
 from symmorse.enclosure.flow import functions
 from symmorse.enclosure.flow.polynomials import Norms, Polydisc, Polynomials, truncated, up
-from symmorse.enclosure.rounding import Ball
+from symmorse.enclosure.rounding import Ball, Mask
 from symmorse.exact import Floats
 
 Errors = Sequence[Floats]
@@ -207,7 +207,7 @@ class Riccati(_Function):
 
         return remainder
 
-    def _tail(self, reach: Floats, wanted: Floats) -> tuple[Floats, Floats]:
+    def _tail(self, reach: Floats, wanted: Mask) -> tuple[Floats, Floats]:
         """How far y(0) is from the limit of φ on its side, and a bound of |φ − limit| and |φ′|.
 
         That is 3e⁻ᵈ, if the real part of z is beyond d ≥ 1 on a side where φ has a limit.

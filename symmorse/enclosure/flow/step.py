@@ -52,7 +52,8 @@ class Step:
         """A bound of the top degree of p, but for rounding."""
         basis, groups = self.expansion.basis, self.expansion.basis.groups
         shares = (groups.degrees == basis.order) / (groups.powers + 1)
-        return np.einsum("g,gib->ib", shares, self.disc.by_group(self.expansion.rates)) * self.dt
+        rates: Floats = np.einsum("g,gib->ib", shares, self.disc.by_group(self.expansion.rates))
+        return rates * self.dt
 
     @cached_property
     def top(self) -> Floats:
