@@ -17,7 +17,7 @@ from symmorse.analysis import (
     sample_groups,
 )
 from symmorse.analysis.families import FamilyAnalysis, stable_radius
-from symmorse.budget import Budget
+from symmorse.budget import Budget, OutOfReach
 from symmorse.calculus import Derivation
 from symmorse.errors import InputError
 from symmorse.exact import Matrix, Vector
@@ -107,6 +107,7 @@ __all__ = [
     "Network",
     "NeuralODE",
     "OnExample",
+    "OutOfReach",
     "ProofAttempt",
     "SampleGroups",
     "Shape",

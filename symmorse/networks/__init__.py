@@ -24,7 +24,7 @@ from symmorse.networks.node import NeuralODE, substituted
 from symmorse.networks.normal_form import NormalForm, normal_form
 from symmorse.networks.operations import Input, Node, concatenate
 from symmorse.networks.readers import from_data, load, save, to_data
-from symmorse.networks.walk import Arithmetic
+from symmorse.networks.walk import Arithmetic, estimates
 
 __all__ = [
     "ELU",
@@ -59,6 +59,7 @@ __all__ = [
     "as_written",
     "bottlenecks",
     "concatenate",
+    "estimates",
     "from_data",
     "has_flow",
     "layered",

@@ -69,7 +69,7 @@ def _table(table: Table) -> Iterator[str]:
     unit = (1 - _GUTTER * count) / (sum(sizes) or 1)
     for row in rows:
         boxes = (
-            rf"\parbox[t]{{{unit * size:.3f}\linewidth}}{{\raggedright {_cell(cell)}}}"
+            rf"\parbox[t]{{{unit * size:.3f}\linewidth}}{{\raggedright\strut {_cell(cell)}}}"
             for cell, size in zip(row, sizes, strict=False)
         )
         yield f"\\hspace{{{_GUTTER}\\linewidth}}%\n".join(boxes)

@@ -11,7 +11,7 @@ from symmorse.networks import MLP, Activation, Network
 from symmorse.networks.architecture import dense_matrices
 from symmorse.verdict import Verdict, all_of, as_verdict, proved, refuted, undecided
 
-Relation = Callable[[Network], Any]
+Relation = Callable[[Any], Any]
 
 RELATIONS: dict[Callable[..., Any], Relation] = {}
 

@@ -9,7 +9,7 @@ import numpy as np
 from symmorse import MLP, Case, Vector, ledger, strategies
 from symmorse.exact import vector
 from symmorse.lazy import st
-from symmorse.networks.walk import estimates
+from symmorse.networks import estimates
 from theorems.cases import draws, witness
 
 

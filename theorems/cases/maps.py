@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from symmorse import MLP, Case, Layer, Matrix, strategies
-from symmorse.exact import vector
-from symmorse.exact.polyhedra import Polyhedra
+from symmorse.exact import Polyhedra, vector
 from symmorse.lazy import st
 from symmorse.networks import RELU
-from symmorse.regions.set_images import image
+from symmorse.regions import image
 from symmorse.statements.strategies.classification import ABSOLUTE, LEAKY, dense_matrices
 from symmorse.statements.strategies.sets import (
     connected_sets,

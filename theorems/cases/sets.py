@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from symmorse import Case, strategies
-from symmorse.exact import dot, vector
-from symmorse.exact.polyhedra import Polyhedra
+from symmorse.exact import Polyhedra, dot, vector
 from symmorse.lazy import st
 from symmorse.statements.strategies.sets import (
     connected_sets,

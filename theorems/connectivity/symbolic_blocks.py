@@ -9,8 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from symmorse import Claim, Layer, Matrix, as_verdict
-from symmorse.budget import OutOfReach
+from symmorse import Claim, Layer, Matrix, OutOfReach, as_verdict
 from symmorse.lazy import sympy
 
 LARGEST_BLOCK = 3
