@@ -34,6 +34,8 @@ OF_CLASSIFIERS = (
     *(coincidences.tied, coincidences.tied, coincidences.tied),
     *(coincidences.mirrored, coincidences.repeated, coincidences.critical),
 )
+OF_PRODUCTS = (coincidences.cancelling,) * 6
+"""For designs in which two matrices meet with no activation between them."""
 OF_FLOWS: tuple[Construction, ...] = (as_drawn, vector_fields.critical)
 
 
@@ -46,6 +48,7 @@ def specimen_of(design: Design, choices: Choices, breeding: float) -> Specimen:
     else:
         specimen = design.plain(choices)
         aims = OF_FUNCTIONS if design.outputs == 1 else OF_CLASSIFIERS
+        aims += OF_PRODUCTS if design.form == Form.BLOCKS else ()
     aim, origin = choices.pick(aims), tuple(0 * t for t in specimen.points[0])
     is_pinned = design.biases == Biases.ZERO and aim is not as_drawn  # only biases move a point
     if is_pinned and (design.domain is None or origin in design.domain):

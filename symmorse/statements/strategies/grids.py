@@ -24,7 +24,7 @@ Measure = Callable[[Floats], Floats]
 """From outputs of shape (networks, outputs, *grid) to a number per network."""
 
 
-def grid(inputs: int, domain: Box | None, reach: float) -> Floats:
+def grid(inputs: int, domain: Box | None, reach: float) -> Any:
     """Coordinates of shape (inputs, *grid). Without a domain they thin out towards the reach."""
     steps = np.linspace(-1, 1, POINTS_PER_AXIS[inputs])
     cube = np.stack(np.meshgrid(*[steps] * inputs, indexing="ij"))
