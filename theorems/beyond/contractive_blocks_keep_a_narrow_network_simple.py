@@ -29,6 +29,7 @@ from symmorse import (
     regions,
 )
 from symmorse.calculus import Stage, is_near_identity, stages_of
+from symmorse.networks import Node
 from theorems.connectivity.classifier_conditions import (
     SEARCH_STEPS,
     classifier,
@@ -151,7 +152,7 @@ connected.conclude(regions_are_connected)
 
 
 def _two_blocks(activation: str, outputs: list[list[int]]) -> Graph:
-    h = Input(2)
+    h: Node = Input(2)
     for W in ([[1, -1], [1, 1]], [[0, 1], [1, 1]]):
         h = h - h.dense(W, [1, 0], activation) / 2
     return Graph(h.dense(outputs))

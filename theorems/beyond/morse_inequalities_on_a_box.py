@@ -19,6 +19,7 @@ from symmorse import (
     Barcode,
     Budget,
     Evidence,
+    Network,
     OnExample,
     Standing,
     Step,
@@ -59,7 +60,7 @@ def morse_on_every_face(network: MLP, budget: Budget | None = None) -> Verdict:
     return _face_points(network, budget).verdict
 
 
-def _face_points(network: MLP, budget: Budget | None) -> Barcode:
+def _face_points(network: Network, budget: Budget | None) -> Barcode:
     return topology.barcode(network, budget or Budget(steps=STEPS))
 
 
@@ -78,7 +79,7 @@ def _regular_levels(found: Barcode) -> list[Fraction]:
     return [c for c in middles if not any(low <= c <= high for low, high in values)]
 
 
-def _at_level(network: MLP, found: Barcode, c: Fraction, budget: Budget | None) -> Verdict:
+def _at_level(network: Network, found: Barcode, c: Fraction, budget: Budget | None) -> Verdict:
     shape = topology.betti_numbers(network.then([[0], [1]], [c, 0]), budget or Budget(steps=STEPS))
     if (b := shape.classes[0]) is None:
         return shape.verdict
