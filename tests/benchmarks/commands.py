@@ -43,7 +43,12 @@ ROWS = {
     "`path`, 784-256-256-10 ReLU": (
         "path {}/classes-784.npz --activation relu --from=@{}/x.npy --to=@{}/y.npy"
     ),
+    "`topology`, 2-16-1 tanh": "topology example:himmelblau",
+    "`topology`, 2-16-16-2 leaky ReLU": "topology example:rings",
     "`theorems`": "theorems",
+    "`theorems LP-A`": "theorems LP-A",
+    "`prove KK-3.16`, 4-4-3-1": "prove KK-3.16 --widths 4-4-3-1",
+    "`exercises`": "exercises --seed 1",
     "`check KK-3.16`": "check KK-3.16 example:narrow",
     "`check KK-3.16`, 784-512-512-1": "check KK-3.16 {}/scalar-784.npz --activation tanh",
     "`search KK-3.16`": "search KK-3.16",

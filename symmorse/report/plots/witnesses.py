@@ -4,7 +4,7 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from symmorse.analysis import analyze
+from symmorse.analysis.analyze import analyze
 from symmorse.budget import Budget
 from symmorse.exact import Vector
 from symmorse.report.plots.panels import Panel, panels
