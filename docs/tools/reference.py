@@ -84,6 +84,7 @@ def entry(name, value):
         parameters = ()
     shown = [p.replace(annotation=p.empty) for p in parameters if p.name not in ("self", "draw")]
     shown = [re.sub(r"<([\w.]+): .*>", r"\1", str(p)) for p in shown]  # an enum's name
+    shown = [re.sub(r"=<.* at 0x.*>", "=…", p) for p in shown]  # an address would vary
     call = f"({', '.join(shown)})" if inspect.isfunction(value) else ""
     words = (inspect.getdoc(value) or "").partition(">>>")[0]
     return f"- `{name}{call}` {text(words)}".rstrip()

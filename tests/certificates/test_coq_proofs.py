@@ -148,6 +148,7 @@ def test_the_network_in_coq_is_the_network(tmp_path):
     accept(tmp_path, text, "From Interval Require Import Tactic.", definition, *checks)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("theorem", "seed"), [("LP-18", 4), ("LP-20", 3)])
 def test_a_counterexample_fresh_from_a_search(theorem, seed, tmp_path):
     file, proof = tmp_path / "c.json", tmp_path / "proof.v"
@@ -171,6 +172,7 @@ STRETCHED = {
 RAMP = {"layers": [{"W": [[1, 2], [0, 1], [1, 1]], "activation": {"expr": "t**3"}}]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("case", "options", "lines"),
     [
@@ -211,6 +213,7 @@ THIRD_NEURON = {"(-1)]": "(-1); Neuron Tanh [20]%Z (-50)]", "[1; -1]%Z": "[1; -1
 CANCELLING = {"[21; 63]%Z (-21)": "[21; 7]%Z (0)", "[1; -1; 2]%Z": "[1; 0; -1]%Z"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("case", "changes", "failing"),
     [
