@@ -10,6 +10,7 @@ cases run only by name: flow-rings-hard and augmented-deep.
 import argparse
 import itertools
 import time
+from functools import partial
 from pathlib import Path
 
 from tests.benchmarks.critical_points import CASES, in_own_process, row, with_peak_memory
@@ -63,8 +64,9 @@ def main():
     row(*["---"] * 7)
     for name in options.names:
         (path,) = *CASES.glob(f"*/{name}.json"), *TRAINED.glob(f"{name}.json")
-        ours, count, complete, memory = in_own_process(with_peak_memory, path, options.seconds)
-        theirs, their_count, ended = in_own_process(time_baseline, load(path), options.seconds)
+        make = partial(load, path)
+        ours, count, complete, memory = in_own_process(with_peak_memory, make, options.seconds)
+        theirs, their_count, ended = in_own_process(time_baseline, make(), options.seconds)
         cells = count, "yes" if complete else "no", f"{ours:.2f}", round(memory), their_count
         row(name, *cells, f"{'' if ended else 'over '}{theirs:.1f}")
 
