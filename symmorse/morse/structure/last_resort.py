@@ -38,6 +38,8 @@ BRIEF_WORK = 4 * 10**8
 """In the units of `brief_steps`, which are about nanoseconds."""
 FAR_SEARCHES = 5
 """An unbounded region is given this many times the steps of a brief search."""
+CONFINED_SEARCHES = 3
+"""And so many times that again, once a box is proved to hold every critical point."""
 FEW_INPUTS = 4
 """With at most this many, a search of a box usually finishes."""
 MAX_POLISHED_WEIGHTS = 2000
@@ -100,15 +102,14 @@ def _beyond(network: MLP, near: Findings, region: Region, steps: float, budget: 
         )
     sides = [Interval(*ends) & side for ends, side in zip(whole.sides, region, strict=True)]
     whole = Box((side.low, side.high) for side in sides)
-    # Now there is an end to reach, so in a few dimensions the search may take long.
-    share = budget.share(schedule.FAR_SEARCH, math.inf if network.inputs <= FEW_INPUTS else steps)
+    share = budget.share(schedule.FAR_SEARCH, CONFINED_SEARCHES * steps)
     far = near if whole == core else _search(network, whole, region, share, budget)
     if far.is_degenerate:
         return far
     confined = f"the gradient can vanish only in {_named(whole)}"
     if far.complete:
         return replace(far, reason=f"{confined}, which a rigorous search settles")
-    obstacle = "which is too large to search in time" if share.exhausted else f"but {far.reason}"
+    obstacle = "which is too large to search quickly" if share.exhausted else f"but {far.reason}"
     return replace(partial, reason=f"{confined}, {obstacle}")
 
 
