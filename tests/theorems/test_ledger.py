@@ -1,5 +1,6 @@
 """Every statement: its examples reproduce, and searches agree with its standing."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -14,6 +15,7 @@ from symmorse import (
     Standing,
     Step,
     Theorem,
+    as_data,
     as_latex,
     ledger,
     reproduce,
@@ -35,6 +37,7 @@ def test_reproduces(theorem):
     failed = [s.text for part in result.sections for s in part.steps if not s.verdict.is_proved]
     assert result.ok, failed
     assert result.is_checked or result.outcome == "cited"
+    assert all(theorem.id in json.dumps(as_data(shown)) for shown in (theorem, result))
 
 
 @each(ledger())

@@ -178,7 +178,7 @@ def is_morse(network: NeuralODE, budget: Budget | None = None) -> Verdict:
 def with_symbolic_weights() -> Iterator[Step]:
     """The output and its derivatives at $T = 1$."""
     network, x = shared.with_tildes(shared.stored("KK-4.15")), shared.symbols("x")
-    w1, w2, v1, v2, b1, b2, c = shared.symbols("w1 w2 w̃₁ w̃₂ b1 b2 b̃")
+    w1, w2, v1, v2, b1, b2, c = shared.symbols("w1 w2 w̃1 w̃2 b1 b2 b̃")
     value, growth = shared.solved(network, x), sympy.exp(w1 * x + b1)
     expected = v1 * (w1 * x + b1) + v2 * (w2 * x + b2 + growth) + c
     yield Step.given("The network:", network)

@@ -68,7 +68,7 @@ def readout_from_the_gradient() -> Iterator[Step]:
     """The read-out can be recovered from the gradient, so they are zero only together."""
     W = sympy.Matrix(2, 3, shared.symbols("w₁₁ w₁₂ w₁₃ w₂₁ w₂₂ w₂₃"))
     Y = sympy.Matrix(2, 2, shared.symbols("Y₁₁ Y₁₂ Y₂₁ Y₂₂"))
-    readout = sympy.Matrix([shared.symbols("w̃₁ w̃₂")])
+    readout = sympy.Matrix([shared.symbols("w̃1 w̃2")])
     yield Step.given("The factors of $∇Φᵀ$:", {"W̃": readout, "Y": Y, "W": W})
     recovered = readout * Y * W * W.T * (W * W.T).adjugate() * Y.adjugate()
     yield Step(

@@ -53,7 +53,7 @@ def symbols(names: str) -> Any:
 
 def with_tildes(value: Any) -> Any:
     """A network or formula in the paper's letters. The files have v and c, which can be typed."""
-    letters = dict(zip(symbols("v1 v2 c"), symbols("w̃₁ w̃₂ b̃"), strict=True))
+    letters = dict(zip(symbols("v1 v2 c"), symbols("w̃1 w̃2 b̃"), strict=True))
     if isinstance(value, NeuralODE):
         return value.replace(
             W_out=value.readout.W.to_sympy().xreplace(letters),
