@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from symmorse import Case, ledger, strategies
+from symmorse import Case, strategies
 from symmorse.lazy import st
 from theorems.cases import draws
 
@@ -21,7 +21,3 @@ def rows(draw: st.DrawFn, without: str | None) -> Case:
     n, m = (long, short) if without == "no_longer" else (short, long)
     C = draw(strategies.matrices(1, m, int(without != "nonzero_rows")))
     return {"A": draw(strategies.matrices(1, n, 1)), "C": C}
-
-
-# Its cases are quick, and few products lose rank.
-ledger()["KK-3.11"].budget = 5000

@@ -132,7 +132,8 @@ class Proposals:
             scope=pick([*Scope, Scope.ALL]),
             bound=rarely(0.15, [1, 1, 1 / 2, 1 / 4, 2], None),
             biases=rarely(0.25, [*Biases, Biases.ZERO, Biases.ZERO], Biases.ANY),
-            full_rank=rarely(0.25, [False], True),
+            # Mending the ranks would undo a product that cancels.
+            full_rank=form != Form.BLOCKS and rarely(0.25, [False], True),
             deficient=rarely(0.2, range(6), None),
             box=rarely(0.4, BOXES, None),
             field=rarely(1, FIELDS, pick([Field.SHEAR, Field.TRIANGULAR])),
