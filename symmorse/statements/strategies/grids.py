@@ -31,11 +31,11 @@ def grid(inputs: int, domain: Box | None, reach: float) -> Any:
     if domain is None:
         # Stretched along rays, so that far out the directions are still evenly covered.
         radius = np.maximum(np.abs(cube).max(0), NOISE)
-        return cube / radius * CORE * np.tan(radius * np.arctan(reach / CORE)) + SHIFT
+        return np.asarray(cube / radius * CORE * np.tan(radius * np.arctan(reach / CORE)) + SHIFT)
     low, high = (
         np.array(end, float).reshape(-1, *[1] * inputs) for end in (domain.lower, domain.upper)
     )
-    return low + (high - low) * (cube * (1 - SHIFT) + SHIFT / 2 + 1) / 2
+    return np.asarray(low + (high - low) * (cube * (1 - SHIFT) + SHIFT / 2 + 1) / 2)
 
 
 def _sign_changes(slopes: Floats) -> tuple[Any, Any]:
