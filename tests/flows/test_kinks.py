@@ -10,6 +10,7 @@ from symmorse import MLP, Budget, NeuralODE, evaluate
 from symmorse.enclosure.flow import FlowModel, flow_at
 from symmorse.enclosure.rounding import Ball
 from symmorse.morse.flows.search import search_flow
+from tests.oracles.tiles import known_tiles
 
 # h′ = relu(h) − 2 takes 0 < x < 2 to the kink at time log(2/(2 − x)), and then down at speed 2.
 FALLING = NeuralODE([[1]], MLP.of([[[1]], [[1]]], [[0], [-2]], "relu"), [[1]], T=2)
@@ -54,3 +55,10 @@ def test_no_search_is_complete_across_a_kink():
     network = NeuralODE([[1], [0]], field, [[0, 1]], b=[Fraction(-1, 3), 0], domain=(0, 1))
     found = search_flow(network, network.domain, Budget(steps=20_000))
     assert any(low <= 1 / 3 <= high for ((low, high),) in found.open_boxes)
+
+
+def test_no_holomorphic_tile_comes_through_a_kink():
+    """Solutions meet the kink by time 2 exactly if they start below 2 − 2e⁻² ≈ 1.729."""
+    crossing, clear = (FALLING.on(side).domain for side in [(1, "1.1"), ("1.8", "1.9")])
+    assert not len(known_tiles(FALLING, crossing, 1e-3)[1].centre)
+    assert len(known_tiles(FALLING, clear, 1e-3)[1].centre)

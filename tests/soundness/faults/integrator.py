@@ -144,7 +144,7 @@ FAULTS = [
         "tiles.py",
         "result @ inverse(tiles.frame)[",
         "result @ tiles.frame[",
-        MODEL,
+        f"{MODEL} -m slow -k slanted",
     ),
     fault(
         "Cauchy's estimate forgets the distance to the rim",
