@@ -7,7 +7,7 @@ from typing import Any
 from symmorse.exact.rank_conditions import full_rank_condition
 from symmorse.lazy import sympy
 from symmorse.morse.result import CriticalPoints
-from symmorse.networks import MLP, Activation, Network
+from symmorse.networks import MLP, Activation, Graph, Network
 from symmorse.networks.architecture import dense_matrices
 from symmorse.verdict import Verdict, all_of, as_verdict, proved, refuted, undecided
 
@@ -21,9 +21,9 @@ def for_symbols(hypothesis: Callable[..., Any]) -> Callable[[Relation], Relation
     return lambda relation: RELATIONS.setdefault(hypothesis, relation)
 
 
-def each_activation(network: MLP, test: Callable[[Activation], Verdict]) -> Verdict:
-    """A property of every activation; a failure names its layer."""
-    for number, layer in enumerate(network.layers, 1):
+def each_activation(network: MLP | Graph, test: Callable[[Activation], Verdict]) -> Verdict:
+    """A property of every activation; a failure names its layer, if it is in an MLP."""
+    for number, layer in enumerate(network.layers if isinstance(network, MLP) else (), 1):
         verdict = all_of(map(test, dict.fromkeys(layer.activations or ())))
         if verdict.is_refuted:
             return verdict.at(f"layer {number}")
@@ -61,7 +61,7 @@ def where_full_rank(network: Network) -> Any:
     return sympy.And(*map(full_rank_condition, dense_matrices(network)))
 
 
-def regular_activations(network: MLP) -> Verdict:
+def regular_activations(network: MLP | Graph) -> Verdict:
     """Each activation is C¹ and its derivative never vanishes."""
     return each_activation(network, lambda sigma: sigma.is_regular())
 

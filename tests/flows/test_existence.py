@@ -172,14 +172,21 @@ def risky_flows(draw):
     return flow([" + ".join(draw(slope)) for _ in range(m)], (low, low + 1), Fraction(1, 2))
 
 
-@given(risky_flows(), st.data())
-def test_verdicts_agree_with_simulation(network, data):
-    verdict = flow_exists(network, Budget(steps=6000))
-    if verdict.is_refuted:
-        assert verdict.witness in network.domain
-        assert escapes(network, verdict.witness, 1.001)
-    if verdict.is_proved:
-        assert not escapes(network, data.draw(points(network)))
+def test_verdicts_agree_with_simulation():
+    answers = set()
+
+    @given(risky_flows(), st.data())
+    def compare(network, data):
+        verdict = flow_exists(network, Budget(steps=6000))
+        answers.add(verdict.answer)
+        if verdict.is_refuted:
+            assert verdict.witness in network.domain
+            assert escapes(network, verdict.witness, 1.001)
+        if verdict.is_proved:
+            assert not escapes(network, data.draw(points(network)))
+
+    compare()
+    assert answers - {None}
 
 
 @given(neural_odes(field_kinds=["waves", "mlp"]), st.data())

@@ -13,6 +13,7 @@ from symmorse import (
     MLP,
     Budget,
     Graph,
+    Input,
     InputError,
     NeuralODE,
     Theorem,
@@ -210,3 +211,9 @@ def test_formulas():
     assert formulas(shallow) == ["Φ = 2 softplus(x) − softplus(−2 x + 1/2) + 3", "on (0, 1)"]
     twice = MLP.of([[[1, 0], [1, 0]], [[1, -1]]])
     assert formulas(twice) == ["u1 = tanh(x1)", "u2 = tanh(x1)", "Φ = u1 − u2"]
+
+
+def test_a_condition_on_activations_takes_a_graph():
+    x = Input(1)
+    assert conditions.regular_activations(Graph(x + x.apply("tanh"))).is_proved
+    assert conditions.regular_activations(Graph(x + x.apply("relu"))).is_refuted

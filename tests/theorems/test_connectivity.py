@@ -86,12 +86,19 @@ def test_each_hypothesis_has_a_witness_by_search(name):
         assert not certified_by(network)
 
 
-@given(st.lists(mixed_classifiers(), min_size=4, max_size=4))
-def test_a_certified_network_has_connected_regions(networks):
-    for network in networks:
-        if names := certified_by(network):
-            assert "LP-A" in names
-            assert max(count_regions(network)[1]) <= 1
+def test_a_certified_network_has_connected_regions():
+    certified = []
+
+    @given(st.lists(mixed_classifiers(), min_size=4, max_size=4))
+    def compare(networks):
+        for network in networks:
+            if names := certified_by(network):
+                certified.append(network)
+                assert "LP-A" in names
+                assert max(count_regions(network)[1]) <= 1
+
+    compare()
+    assert len(certified) >= 3
 
 
 @pytest.mark.parametrize("name", ["LP-21", "LP-24i", "LP-24ii", "LP-29", "LP-30"])

@@ -46,8 +46,7 @@ no_critical_point = Theorem(
     certifies=Fact.NO_CRITICAL_POINT,
     statement="Let a scalar $C¹$ network $Φ$ be a composition of affine maps that are onto, of "
     "activations with $σ′ ≠ 0$, and of residual blocks $x + g(x)$, where each $g$ is a "
-    "contraction. "
-    "Then $∇Φ$ is nowhere zero.",
+    "contraction. Then $∇Φ$ is nowhere zero.",
 )
 connected = Theorem(
     "SM-1b",
@@ -58,8 +57,7 @@ connected = Theorem(
     certifies=Fact.CONNECTED_REGIONS,
     statement="Let a classifier on $ℝⁿ$ be a composition of affine maps that are onto, of "
     "activations that are bijections of $ℝ$, and of residual blocks $x + g(x)$, where each $g$ is "
-    "a "
-    "contraction. It may end with any continuous injective activations and then any affine map. "
+    "a contraction. It may end with any continuous injective activations and then any affine map. "
     "Then every decision region is connected.",
 )
 
