@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from symmorse.calculus.printing import LatexStyle, Partial, Style, TextStyle
 from symmorse.calculus.tex import DOCUMENT
 from symmorse.lazy import sympy
+
+if TYPE_CHECKING:  # a dataclass looks `sympy.X` up, which would load SymPy
+    from sympy import Expr, ImmutableMatrix
 
 
 class Equation(NamedTuple):
@@ -32,9 +35,9 @@ class Derivation:
 
     x: tuple[sympy.Symbol, ...]
     equations: tuple[Section, ...]
-    gradient: sympy.ImmutableMatrix
-    hessian: sympy.ImmutableMatrix | None
-    value: sympy.Expr | None = None
+    gradient: ImmutableMatrix
+    hessian: ImmutableMatrix | None
+    value: Expr | None = None
 
     def expand(self, expression: Any) -> Any:
         """An expression or matrix with every definition substituted, so in x alone.

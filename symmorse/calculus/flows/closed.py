@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symmorse.budget import Budget
 from symmorse.calculus.flows.fields import (
@@ -34,6 +34,9 @@ from symmorse.exact.intervals import Interval
 from symmorse.lazy import sympy
 from symmorse.networks import MLP, Expression, NeuralODE
 
+if TYPE_CHECKING:  # a dataclass looks `sympy.X` up, which would load SymPy
+    from sympy import ImmutableMatrix, Rational, Symbol
+
 _LARGEST_LINEAR_GROUP = 8
 _CALLS_PER_FIELD = 5_000_000
 
@@ -42,7 +45,7 @@ _CALLS_PER_FIELD = 5_000_000
 class FlowSymbols:
     """The time, the inputs, the initial state and the state, under names that no weight has."""
 
-    t: sympy.Symbol
+    t: Symbol
     x: tuple[sympy.Symbol, ...]
     a: tuple[sympy.Symbol, ...]
     h: tuple[sympy.Symbol, ...]
@@ -75,10 +78,10 @@ class FlowSymbols:
 class ClosedFlow:
     """h(t) in terms of h(0) = a, valid wherever the formula is analytic from time 0 to t."""
 
-    t: sympy.Symbol
+    t: Symbol
     a: tuple[sympy.Symbol, ...]
-    state: sympy.ImmutableMatrix
-    T: sympy.Rational
+    state: ImmutableMatrix
+    T: Rational
 
     @property
     def time_map(self) -> sympy.ImmutableMatrix:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import compress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symmorse.budget import Budget, OutOfReach
 from symmorse.calculus.flows import FlowSymbols, flow_formula
@@ -29,6 +29,9 @@ from symmorse.networks import Expression, NeuralODE
 from symmorse.networks.series import enclose_expression
 from symmorse.runtime import working_precision
 
+if TYPE_CHECKING:  # a dataclass looks `sympy.X` up, which would load SymPy
+    from sympy import Expr, MutableDenseMatrix
+
 _MOST_INPUTS = 12
 
 
@@ -36,8 +39,8 @@ _MOST_INPUTS = 12
 class OutputFormula:
     """Φ for a scalar network, proved analytic and equal to it on the whole region."""
 
-    value: sympy.Expr
-    gradient: sympy.Matrix
+    value: Expr
+    gradient: MutableDenseMatrix
     expression: Expression
     x: tuple[sympy.Symbol, ...]
     region: tuple[Interval, ...]

@@ -1,4 +1,4 @@
-"""Every critical point in a box, by branch and prune. docs/methods/enclosures.md gives the method."""
+"""Every critical point in a box, by branch and prune; see docs/methods/enclosures.md."""
 
 from symmorse.morse.search.driver import BoxSearch, search_box
 from symmorse.morse.search.mlp import search_mlp
