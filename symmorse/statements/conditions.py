@@ -9,6 +9,7 @@ from symmorse.lazy import sympy
 from symmorse.morse.result import CriticalPoints
 from symmorse.networks import MLP, Activation, Graph, Network
 from symmorse.networks.architecture import dense_matrices
+from symmorse.networks.operations import Affine, Apply, Input
 from symmorse.verdict import Verdict, all_of, as_verdict, proved, refuted, undecided
 
 Relation = Callable[[Any], Any]
@@ -27,7 +28,10 @@ def each_activation(network: MLP | Graph, test: Callable[[Activation], Verdict])
         verdict = all_of(map(test, dict.fromkeys(layer.activations or ())))
         if verdict.is_refuted:
             return verdict.at(f"layer {number}")
-    return all_of(map(test, network.activations))
+    nodes = network.nodes if isinstance(network, Graph) else ()
+    is_plain = all(isinstance(node, Input | Affine | Apply) for node in nodes)
+    rest = proved() if is_plain else undecided("some non-linear step is not an activation")
+    return all_of([*map(test, network.activations), rest])
 
 
 def scalar_output(network: Network) -> Verdict:

@@ -217,3 +217,5 @@ def test_a_condition_on_activations_takes_a_graph():
     x = Input(1)
     assert conditions.regular_activations(Graph(x + x.apply("tanh"))).is_proved
     assert conditions.regular_activations(Graph(x + x.apply("relu"))).is_refuted
+    for other in (x.clip(0, 6), x * x):
+        assert conditions.regular_activations(Graph(other)).is_undecided
